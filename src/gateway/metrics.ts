@@ -1,6 +1,6 @@
 // Prometheus metrics. No label holds a user, or any text that a caller chose.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client'
-import { isLoopback } from '../config/serve.ts'
+import { addressKind } from '../net/address.ts'
 import { Refusal, type Visit } from './http.ts'
 import { hasToken } from './identity/principal.ts'
 import { variable, type Site } from './site.ts'
@@ -50,9 +50,8 @@ export class Metrics {
   }
 
   async serve({ request, response }: Visit): Promise<void> {
-    const peer = request.socket.remoteAddress?.replace(/^::ffff:/, '') ?? ''
     const isRelayed = request.headers.forwarded !== undefined || request.headers['x-forwarded-for'] !== undefined
-    const isLocal = !isRelayed && (peer === '::1' || isLoopback(peer))
+    const isLocal = !isRelayed && addressKind(request.socket.remoteAddress ?? '') === 'loopback'
     if (!(this.#token === undefined ? isLocal : hasToken(request, this.#token))) {
       throw new Refusal(403, 'Metrics are for loopback, or for the token that serve.metricsTokenEnv names.')
     }

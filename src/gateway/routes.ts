@@ -94,15 +94,13 @@ export class Routes {
     if (!(error instanceof Refusal)) this.#parts.site.log(explain(error))
     if (response.writableEnded) return
     if (response.headersSent) return void response.destroy()
-    const what = hasCode(error, 'STORE_UNAVAILABLE')
-      ? 'store'
-      : hasCode(error, 'ISSUER_UNAVAILABLE')
-        ? 'issuer'
-        : undefined
-    const why = what ? `the ${what} did not answer` : "of a fault that the gateway's log names"
-    const failure = new Refusal(503, `A check failed, because ${why}. Try again shortly.`, {
-      headers: { 'retry-after': '2' },
-    })
-    sendRefusal(response, error instanceof Refusal ? error : failure)
+    sendRefusal(response, error instanceof Refusal ? error : failure(error))
   }
+}
+
+function failure(error: unknown): Refusal {
+  let why = "of a fault that the gateway's log names"
+  if (hasCode(error, 'STORE_UNAVAILABLE')) why = 'the store did not answer'
+  if (hasCode(error, 'ISSUER_UNAVAILABLE')) why = 'the issuer did not answer'
+  return new Refusal(503, `A check failed, because ${why}. Try again shortly.`, { headers: { 'retry-after': '2' } })
 }

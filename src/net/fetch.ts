@@ -1,5 +1,6 @@
 // The guarded fetch, for URLs that someone else chose.
 import type { IncomingMessage } from 'node:http'
+import type { Json } from '../protocol/json.ts'
 import { Problem } from '../protocol/problem.ts'
 import { visibleLine } from '../protocol/visible.ts'
 import type { HttpRequest, Network } from './network.ts'
@@ -33,6 +34,11 @@ export function guardedFetch(network: Network, { maxBytes = 1024 * 1024, timeout
       throw failed(url, signal.aborted ? `did not answer within ${timeoutMs / 1000} s` : 'broke off its answer')
     }
   }
+}
+
+/** Null for a body that is not JSON. */
+export function jsonOf(response: Response): Promise<Json> {
+  return response.json().catch(() => null) as Promise<Json>
 }
 
 /** The whole body, or nothing when it is past the limit. Rejects when the connection breaks first. */

@@ -1,5 +1,5 @@
 // The reasons to ask a person, and what a lasting yes to each of them covers.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { eachText } from '../protocol/json.ts'
 import { classScope, toolScope, type Call, type Concern, type Scope } from './call.ts'
 import { looksAtValues, type LoadedRule, type Ruling } from './rules.ts'
@@ -41,9 +41,9 @@ function ruleScope(rule: LoadedRule, call: Call, digest: () => string): Scope | 
   if (rule.managed) return undefined
   const wording = JSON.stringify({ ...rule, title: undefined, condition: undefined })
   const isExact = looksAtValues(rule) || call.kind === 'resource'
-  const hash = createHash('sha256').update(`${wording}\n${isExact ? digest() : `${call.kind} ${call.name}`}`)
+  const id = hash('sha256', `${wording}\n${isExact ? digest() : `${call.kind} ${call.name}`}`)
   const label = isExact ? exactly(call) : `calls of ${call.name}`
-  return { key: `rule:${hash.digest('hex')}`, label: `${label}, under ${rule.title}` }
+  return { key: `rule:${id}`, label: `${label}, under ${rule.title}` }
 }
 
 /** A resource's URI may hold a secret, so a label leaves it out. */

@@ -53,11 +53,7 @@ async function route(
   let isPaused = false
 
   const first = await connectWith(opening)({
-    message: (text, cause) => link.message(text, cause),
-    oversized: (ends, cause) => link.oversized(ends, cause),
-    failed: (id, error) => link.failed(id, error),
-    log: (line) => link.log(line),
-    drained: () => link.drained(),
+    ...link,
     closed: (error) => {
       void Promise.allSettled(closeFamilies())
       link.closed(error)

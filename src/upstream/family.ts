@@ -100,13 +100,11 @@ export class Family implements Upstream {
   #listener(): Listener {
     const link = this.#link
     return {
+      ...link,
       message: (text, cause) => this.#receive(text, cause),
-      oversized: (ends, cause) => link.oversized(ends, cause),
       failed: (id, error) => {
         if (!this.#settleReplay(id, error) && this.#calls.delete(id)) link.failed(id, error)
       },
-      log: (line) => link.log(line),
-      drained: () => link.drained(),
       closed: (error) => this.#end(error),
     }
   }

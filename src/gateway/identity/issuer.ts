@@ -1,10 +1,10 @@
 // The company's authorization server: its metadata and keys, and our requests to it.
 import { createRemoteJWKSet, customFetch, type JWTPayload, type JWTVerifyGetKey } from 'jose'
 import * as oauth from 'oauth4webapi'
-import type { Fetch } from '../../net/fetch.ts'
-import { at, textAt, type Json } from '../../protocol/json.ts'
+import { jsonOf, type Fetch } from '../../net/fetch.ts'
+import { at, textAt } from '../../protocol/json.ts'
 import { explain, hasCode, Problem } from '../../protocol/problem.ts'
-import { secretAuth } from '../../upstream/oauth/client-auth.ts'
+import { secretAuth, through, type RequestOptions } from '../../upstream/oauth/client-auth.ts'
 import { errorCode } from '../../upstream/oauth/problems.ts'
 import { checkClaims, invalidToken, verifyJwt } from './tokens.ts'
 
@@ -38,15 +38,14 @@ type Party = readonly [oauth.AuthorizationServer, oauth.Client, oauth.ClientAuth
 
 export class Issuer {
   readonly url: string
-  /** The guarded fetch decides where plain http is allowed, so the library's own rule is lifted. */
-  readonly options: { [oauth.customFetch]: Fetch; [oauth.allowInsecureRequests]: true }
+  readonly options: RequestOptions
   readonly #registration: Registration | undefined
   #metadata: Promise<oauth.AuthorizationServer> | undefined
   #keys: JWTVerifyGetKey | undefined
 
   constructor(url: string, fetch: Fetch, registration?: Registration) {
     this.url = url
-    this.options = { [oauth.customFetch]: fetch, [oauth.allowInsecureRequests]: true }
+    this.options = through(fetch)
     this.#registration = registration
   }
 
@@ -103,7 +102,7 @@ export class Issuer {
       ? await this.party()
       : [await this.metadata(), { client_id: 'unsent' }, () => {}]
     const response = await oauth.genericTokenEndpointRequest(...party, EXCHANGE, parameters, this.options)
-    const answer = (await response.json().catch(() => null)) as Json
+    const answer = await jsonOf(response)
     const token = textAt(answer, 'access_token') ?? ''
     const refused = (why: string): Problem =>
       new Problem(

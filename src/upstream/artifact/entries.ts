@@ -1,7 +1,7 @@
 // Finds the files that a command line starts.
 import { realpathSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { basename, dirname, join, resolve } from 'node:path'
+import { basename, delimiter, dirname, join, resolve } from 'node:path'
 import type { LocalStart } from '../../pins/launch.ts'
 import { textAt, type Json } from '../../protocol/json.ts'
 import { readText } from '../../store/files.ts'
@@ -49,7 +49,7 @@ function findEntries({ command, args }: CommandLine, env: Readonly<Record<string
   const module = isRuntime ? after('-m') : undefined
   if (INTERPRETER.test(name) && !module) files.push(...mainFile(cwd, words))
 
-  const pythonPath = env.PYTHONPATH?.split(process.platform === 'win32' ? ';' : ':') ?? []
+  const pythonPath = env.PYTHONPATH?.split(delimiter) ?? []
   const pythonRoots = [...files.map((file) => dirname(realpathSync(file))), ...pythonPath.map((path) => resolve(path))]
   // An installed Python program is a few lines that import the real one.
   const stubs = own.filter((file) => !isCode(file) && languageOf(file) === 'python')

@@ -21,10 +21,6 @@ export function* walk(folder: string, enters: (path: string) => boolean = () => 
   }
 }
 
-export function sha256(text: string): string {
-  return createHash('sha256').update(text).digest('hex')
-}
-
 /** In pieces, so that a large binary does not stay in a link's memory. */
 export function hashFile(path: string): string {
   const hash = createHash('sha256')

@@ -1,5 +1,6 @@
 // Installed trees in Toolward's folder. Each is sealed when complete, so an interrupted install is never run.
 import canonicalize from 'canonicalize'
+import { hash } from 'node:crypto'
 import { existsSync, lstatSync, mkdirSync, readlinkSync, renameSync, rmSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { PackagePin } from '../../pins/artifact.ts'
@@ -8,8 +9,8 @@ import { readText, writeAtomically } from '../../store/files.ts'
 import type { Home } from '../../store/home.ts'
 import { withLease } from '../../store/lease.ts'
 import { real } from '../paths.ts'
-import { hashFile, isCode, sha256, walk } from './files.ts'
-import type { PackageRequest } from './launchers.ts'
+import { hashFile, isCode, walk } from './files.ts'
+import { choosesPython, type PackageRequest } from './launchers.ts'
 import { INSTALL_MS } from './manager.ts'
 import { npm } from './npm.ts'
 import { pypi } from './pypi.ts'
@@ -22,8 +23,8 @@ export function artifactsDir(home: Home): string {
 }
 
 export function installJob(home: Home, start: LocalStart, request: PackageRequest, pin: PackagePin): Job {
-  const python = request.options.filter((option) => /^(-p|--python)=/.test(option))
-  const id = sha256(canonicalize([pin.registry, pin.scripts, pin.tree, python]) ?? '').slice(0, 20)
+  const python = request.options.filter(choosesPython)
+  const id = hash('sha256', canonicalize([pin.registry, pin.scripts, pin.tree, python]) ?? '').slice(0, 20)
   return { start, request, dir: join(artifactsDir(home), id) }
 }
 
@@ -76,10 +77,10 @@ function stampOf(files: readonly string[]): string {
     const { ino, size, ctimeMs } = lstatSync(path)
     return `${path} ${ino} ${size} ${ctimeMs}`
   })
-  return sha256(stamps.join('\n'))
+  return hash('sha256', stamps.join('\n'))
 }
 
 function digestOf(dir: string, files: readonly string[]): string {
   const content = (path: string): string => (lstatSync(path).isSymbolicLink() ? readlinkSync(path) : hashFile(path))
-  return sha256(JSON.stringify(files.map((path) => [path.slice(dir.length), content(path)])))
+  return hash('sha256', JSON.stringify(files.map((path) => [path.slice(dir.length), content(path)])))
 }

@@ -64,6 +64,10 @@ export function splitOptions(
   return { options, rest }
 }
 
+export function choosesPython(option: string): boolean {
+  return /^(-p|--python)=/.test(option)
+}
+
 export function valuesOf(options: readonly Option[], ...names: string[]): string[] {
   return options.flatMap(([name, value]) => (names.includes(name) && value !== undefined ? [value] : []))
 }

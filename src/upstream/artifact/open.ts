@@ -1,4 +1,5 @@
 // Checks an artifact's pin before each start, and gives the command that runs exactly that artifact.
+import { hash } from 'node:crypto'
 import { delimiter } from 'node:path'
 import { Recorder } from '../../audit/recorder.ts'
 import { isInDevelopment, type Artifact, type CodePin } from '../../pins/artifact.ts'
@@ -11,7 +12,6 @@ import { isWithin, real, spellings } from '../paths.ts'
 import { changedCode, pinCode } from './code.ts'
 import { containerRun } from './container.ts'
 import { launchEntries } from './entries.ts'
-import { sha256 } from './files.ts'
 import { packageRequest } from './launchers.ts'
 
 export interface OpenedArtifact {
@@ -39,7 +39,7 @@ export interface ArtifactChange {
 const ENGINE_SETTING = /^(DOCKER_|CONTAINERS?_|XDG_RUNTIME_DIR$)/
 
 export function artifactId(artifact: Artifact | undefined): string {
-  return sha256(JSON.stringify(artifact ?? {}))
+  return hash('sha256', JSON.stringify(artifact ?? {}))
 }
 
 export async function openArtifact(home: Home, start: LocalStart, artifact: Artifact = {}): Promise<OpenedArtifact> {

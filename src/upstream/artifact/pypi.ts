@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -5,8 +6,7 @@ import type { Locked, Tree } from '../../pins/artifact.ts'
 import { at, isArray, textAt, type Json } from '../../protocol/json.ts'
 import { explain, Problem } from '../../protocol/problem.ts'
 import { isFile } from '../paths.ts'
-import { sha256 } from './files.ts'
-import { programName } from './launchers.ts'
+import { choosesPython, programName } from './launchers.ts'
 import { registryJson } from './lookup.ts'
 import { managerSettings, runManager, withoutUserinfo } from './manager.ts'
 import type { Job, Registry } from './registry.ts'
@@ -36,10 +36,10 @@ export const pypi: Registry = {
       const message = 'the index no longer offers the files that were approved'
       throw new Problem('ARTIFACT_CHANGED', message, `Review them with: toolward update ${job.start.name}`)
     }
-    const isPython = (option: string): boolean => /^(-p|--python)=/.test(option)
-    const isResolving = (option: string): boolean => isPython(option) || /^(-c|--constraints|--overrides)=/.test(option)
+    const isResolving = (option: string): boolean =>
+      choosesPython(option) || /^(-c|--constraints|--overrides)=/.test(option)
     const { options } = job.request
-    await runUv(job, ['venv', '--no-project', ...options.filter(isPython), 'venv'])
+    await runUv(job, ['venv', '--no-project', ...options.filter(choosesPython), 'venv'])
     // Copies, because a link would share its content with uv's cache.
     const flags = ['--no-deps', '--link-mode=copy', '--compile-bytecode', ...(scripts ? [] : ['--no-build'])]
     const sources = options.filter((option) => !isResolving(option))
@@ -107,7 +107,7 @@ function treeOf(blocks: readonly string[]): Tree {
     blocks.map((block): [string, Locked] => {
       const [, name = '', version = '', url] = /^([\w.-]+)(?:==(\S+)| @ (\S+))/.exec(block) ?? []
       const hashes = block.match(/(?<=--hash=)\S+/g)?.toSorted() ?? []
-      const entry = { version, integrity: `sha256:${sha256(hashes.join(' '))}` }
+      const entry = { version, integrity: `sha256:${hash('sha256', hashes.join(' '))}` }
       return [normalize(name), url ? { ...entry, resolved: withoutUserinfo(url) } : entry]
     }),
   )

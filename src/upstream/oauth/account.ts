@@ -1,5 +1,5 @@
 // One user's standing with one remote server, and what the vault keeps of it.
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { OAuthSettings } from '../../config/remote.ts'
 import { serverConfig } from '../../config/schema.ts'
 import { openNetwork } from '../../net/configured.ts'
@@ -148,5 +148,5 @@ export class Account {
 }
 
 function digest(key: readonly string[]): string {
-  return createHash('sha256').update(JSON.stringify(key)).digest('hex').slice(0, 32)
+  return hash('sha256', JSON.stringify(key)).slice(0, 32)
 }

@@ -1,7 +1,8 @@
-// How a client proves itself at the token and revocation endpoints.
+// How a client reaches an issuer's endpoints, and proves itself there.
 import { createPrivateKey } from 'node:crypto'
 import * as oauth from 'oauth4webapi'
 import { readPem } from '../../net/configured.ts'
+import type { Fetch } from '../../net/fetch.ts'
 import { expandReferences } from '../../secrets/references.ts'
 import type { Account, Client } from './account.ts'
 import type { IssuerMetadata } from './discovery.ts'
@@ -12,6 +13,16 @@ const ALGORITHM_OF_KEY: Readonly<Record<string, string>> = {
   secp384r1: 'ES384',
   rsa: 'RS256',
   ed25519: 'Ed25519',
+}
+
+export interface RequestOptions {
+  readonly [oauth.customFetch]: Fetch
+  readonly [oauth.allowInsecureRequests]: true
+}
+
+/** The guarded fetch decides where plain http is allowed, so the library's own rule is lifted. */
+export function through(fetch: Fetch): RequestOptions {
+  return { [oauth.customFetch]: fetch, [oauth.allowInsecureRequests]: true }
 }
 
 export async function clientAuth(

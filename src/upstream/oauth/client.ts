@@ -1,6 +1,7 @@
 // Who we are at an issuer: a configured client, else our metadata document, else a dynamic registration.
+import { jsonOf } from '../../net/fetch.ts'
 import { hasScopes } from '../../pins/authority.ts'
-import { textAt, type Json, type JsonObject } from '../../protocol/json.ts'
+import { textAt, type JsonObject } from '../../protocol/json.ts'
 import type { Account, Cell, Client } from './account.ts'
 import { OFFLINE_ACCESS, splitScopes } from './challenge.ts'
 import type { IssuerMetadata } from './discovery.ts'
@@ -75,7 +76,7 @@ export async function register(
     headers: { accept: 'application/json', 'content-type': 'application/json' },
     body: JSON.stringify({ ...description([port], method), ...otherwise, scope }),
   })
-  const answer = (await response.json().catch(() => null)) as Json
+  const answer = await jsonOf(response)
   const id = textAt(answer, 'client_id')
   if (!response.ok || !id) {
     throw failed(`registration was refused with HTTP ${response.status}, ${errorCode(textAt(answer, 'error'))}`, next)

@@ -16,8 +16,6 @@ import { heldAuthority, holdAuthority, settleAuthority } from './pin.ts'
 import { failed } from './problems.ts'
 import { clientCredentials, revoke } from './tokens.ts'
 
-export { hasBrowser, openBrowser } from './browser.ts'
-
 export interface SignInOptions extends Prompter {
   /** In place of those that the server suggests. */
   readonly scopes?: readonly string[]

@@ -11,8 +11,8 @@ import { settleAuthority } from './pin.ts'
 import { loginCommand, signInRequired } from './problems.ts'
 import { clientCredentials } from './tokens.ts'
 
-/** The link's side of things. */
-interface Holder {
+/** What is needed of the link's `Authorizer`, which loads this file. */
+interface Supplier {
   readonly account: Account
   readonly isHeldToPin: boolean
   readonly log: (line: string) => void
@@ -27,29 +27,29 @@ const CALL_WAIT_MS = 40_000
 const POLL_MS = 500
 
 export class Recovery {
-  readonly #holder: Holder
+  readonly #supplier: Supplier
   readonly #account: Account
   readonly #closing = new AbortController()
   #signingIn: Promise<void> | undefined
 
-  constructor(holder: Holder) {
-    this.#holder = holder
-    this.#account = holder.account
+  constructor(supplier: Supplier) {
+    this.#supplier = supplier
+    this.#account = supplier.account
   }
 
   /** Resolves when there is a better token than `refused` to try. */
   async answer(challenge: Challenge, refused: string | undefined, isAttended: boolean): Promise<void> {
     const account = this.#account
-    const grant = await this.#holder.grant()
+    const grant = await this.#supplier.grant()
     if (grant && grant.accessToken !== refused) return
     await this.#remember(challenge)
 
     // Asked afresh each time, or a change of issuer would go unseen.
-    const pinned = await this.#holder.pinned()
+    const pinned = await this.#supplier.pinned()
     const found = await discover(account, challenge, grant?.metadata.issuer ?? pinned?.issuer)
     const { issuer } = found.metadata
     const held = grant?.metadata.issuer === issuer && grant.resource === found.resource ? grant : undefined
-    if (held && !challenge.isStepUp && (await this.#holder.renew(held))?.accessToken !== refused) return
+    if (held && !challenge.isStepUp && (await this.#supplier.renew(held))?.accessToken !== refused) return
 
     const known = held?.scopes ?? scopesAt(issuer, pinned)
     const isFirst = !held && known.length === 0
@@ -65,7 +65,7 @@ export class Recovery {
         `Check your rights there, then run: toolward login ${account.start.name}`,
       )
     }
-    if (pinned) await this.#holder.require({ issuer, scopes })
+    if (pinned) await this.#supplier.require({ issuer, scopes })
     await this.#signIn(found, scopes, refused, isAttended && pinned !== undefined)
   }
 
@@ -81,7 +81,7 @@ export class Recovery {
   async #signIn(found: Discovery, scopes: string[], refused: string | undefined, isAttended: boolean): Promise<void> {
     const account = this.#account
     const isMachine = account.settings.grant === 'client_credentials'
-    if (!isMachine && !this.#holder.isHeldToPin) {
+    if (!isMachine && !this.#supplier.isHeldToPin) {
       throw new Problem(
         'SIGN_IN_REQUIRED',
         `${account.start.name} needs a sign-in`,
@@ -90,12 +90,12 @@ export class Recovery {
     }
     const mayOpenTab = isAttended && account.user === LOCAL_USER && hasBrowser()
     if (!isMachine && !mayOpenTab) throw signInRequired(account.start.name)
-    if (isMachine) await this.#holder.require({ issuer: found.metadata.issuer, scopes })
+    if (isMachine) await this.#supplier.require({ issuer: found.metadata.issuer, scopes })
 
     const signIn = async (): Promise<void> => {
       if (this.#closing.signal.aborted || (await this.#isReplaced(refused))) return
       const grant = await (isMachine ? clientCredentials(account, found, scopes) : this.#inTab(found, scopes, refused))
-      const isFirst = grant && this.#holder.isHeldToPin && (await this.#holder.pinned())?.provisional
+      const isFirst = grant && this.#supplier.isHeldToPin && (await this.#supplier.pinned())?.provisional
       if (isFirst) await settleAuthority(account.home, account.start, authorityOf(grant))
     }
     this.#signingIn ??= account
@@ -120,7 +120,7 @@ export class Recovery {
     try {
       return await codeFlow(account, found, scopes, {
         show: openBrowser,
-        log: this.#holder.log,
+        log: this.#supplier.log,
         signal: overtaken.signal,
       })
     } catch (error) {
@@ -132,7 +132,7 @@ export class Recovery {
   }
 
   async #isReplaced(refused: string | undefined): Promise<boolean> {
-    const grant = await this.#holder.grant()
+    const grant = await this.#supplier.grant()
     return grant !== undefined && grant.accessToken !== refused
   }
 }

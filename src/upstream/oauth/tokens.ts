@@ -1,12 +1,13 @@
 // Requests to an issuer's token and revocation endpoints.
 import * as oauth from 'oauth4webapi'
 import * as z from 'zod'
+import { jsonOf } from '../../net/fetch.ts'
 import { joinScopes } from '../../pins/authority.ts'
-import { textAt, type Json } from '../../protocol/json.ts'
+import { textAt } from '../../protocol/json.ts'
 import { hasCode, Problem } from '../../protocol/problem.ts'
 import type { Account, Grant } from './account.ts'
 import { splitScopes } from './challenge.ts'
-import { clientAuth } from './client-auth.ts'
+import { clientAuth, through } from './client-auth.ts'
 import { configuredClient } from './client.ts'
 import type { Discovery } from './discovery.ts'
 import { errorCode, failed } from './problems.ts'
@@ -38,9 +39,9 @@ export async function requestTokens(
     await clientAuth(account, metadata, client),
     grantType,
     { ...parameters, resource },
-    guarded(account),
+    through(account.fetch),
   )
-  const answer = (await response.json().catch(() => null)) as Json
+  const answer = await jsonOf(response)
   const tokens = tokenSchema.safeParse(answer).data
   if (!response.ok || !tokens) {
     const code = errorCode(textAt(answer, 'error'))
@@ -99,17 +100,12 @@ export async function revoke(account: Account, grant: Grant): Promise<boolean> {
   const auth = await clientAuth(account, metadata, client)
   for (const [hint, token] of Object.entries({ refresh_token: grant.refreshToken, access_token: grant.accessToken })) {
     if (!token) continue
-    const options = { ...guarded(account), additionalParameters: { token_type_hint: hint } }
+    const options = { ...through(account.fetch), additionalParameters: { token_type_hint: hint } }
     const response = await oauth.revocationRequest(metadata, { client_id: client.id }, auth, token, options)
-    const code = textAt((await response.json().catch(() => null)) as Json, 'error')
+    const code = textAt(await jsonOf(response), 'error')
     // A self-contained access token cannot be revoked, and runs out by itself.
     if (response.ok || (hint === 'access_token' && code === 'unsupported_token_type')) continue
     throw new Problem('REVOCATION_FAILED', `the issuer answered HTTP ${response.status}, ${errorCode(code)}`, '')
   }
   return true
-}
-
-/** The guarded fetch decides where plain http is allowed, so the library's own rule is lifted. */
-function guarded({ fetch }: Account): oauth.TokenEndpointRequestOptions {
-  return { [oauth.customFetch]: fetch, [oauth.allowInsecureRequests]: true }
 }

@@ -16,10 +16,9 @@ import type { Opener } from './gate.ts'
 import { guardTest } from './guarded.ts'
 import { makeNamed } from './named.ts'
 import { Notices } from './notices.ts'
-import { expandHome } from '../paths.ts'
 import { makePrivateHome } from './private-home.ts'
 import { announcedRoots } from './roots.ts'
-import { forwardingTo, startSandboxed } from './start.ts'
+import { startSandboxed } from './start.ts'
 import { accessAt, type Mount } from './view.ts'
 
 export interface Confining {
@@ -69,15 +68,14 @@ export async function connectSandboxed(home: Home, confining: Confining, listene
   let logErrors: string[] = []
   const started = await startSandboxed(
     {
-      // The server would expand a tilde to its private home.
-      program: { ...program, args: program.args.map((arg) => expandHome(arg)) },
+      program,
       setting: { sandbox, installed, stateDir: home.dir, privateHome: makePrivateHome(home.dir, start) },
       limits: serverConfig(config, start.name).sandbox,
       maxBytes: config.limits.messageBytes,
       open,
     },
     {
-      ...forwardingTo(listener),
+      ...listener,
       message: (text) => listener.message(notices.annotate(text)),
       log(line) {
         if (FILE_ERROR.test(line)) logErrors = [...logErrors, line].slice(-MAX_LOG_ERRORS)

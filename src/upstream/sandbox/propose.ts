@@ -16,8 +16,6 @@ import { grantsFor, namedDatabases, namedPaths } from './named.ts'
 import { childrenOf, expandHome, isFile, isFolder, isWithin, real, spellings, statOf } from '../paths.ts'
 import { shippedFor } from './shipped.ts'
 
-export { checkSandbox }
-
 /** The grants that the person asked for by flag. */
 export interface SandboxOptions extends Grants {
   readonly artifact?: Artifact

@@ -54,6 +54,8 @@ export async function startSandboxed(
   const confined = await confine({
     program: {
       ...program,
+      // The server would expand a tilde to its private home.
+      args: program.args.map((arg) => expandHome(arg)),
       env: { ...program.env, HOME: setting.privateHome, ...Object.fromEntries(shipped), TMPDIR: scratch },
     },
     setting: { ...setting, scratch },
@@ -80,7 +82,7 @@ export async function startSandboxed(
     listener.closed(stoppedFor ?? (status && !hasSpoken ? await checkSandbox() : undefined) ?? error)
   }
   const child = await connectProcess(confined.program, maxBytes, {
-    ...forwardingTo(listener),
+    ...listener,
     message(text) {
       hasSpoken = true
       listener.message(text)
@@ -97,16 +99,4 @@ export async function startSandboxed(
     return replaced ? true : child.send(message)
   }
   return { mounts: confined.mounts, upstream: { ...child, send, close: () => child.close().then(() => finished) } }
-}
-
-/** A listener as plain functions, so that some can be replaced even where it is an instance of a class. */
-export function forwardingTo(listener: Listener): Listener {
-  return {
-    message: (text, cause) => listener.message(text, cause),
-    oversized: (ends, cause) => listener.oversized(ends, cause),
-    failed: (id, error) => listener.failed(id, error),
-    log: (line) => listener.log(line),
-    drained: () => listener.drained(),
-    closed: (error) => listener.closed(error),
-  }
 }

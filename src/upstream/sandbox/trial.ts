@@ -9,7 +9,7 @@ import type { LocalStart } from '../../pins/launch.ts'
 import type { Home } from '../../store/home.ts'
 import { openArtifact } from '../artifact/index.ts'
 import { childEnvironment } from '../environment.ts'
-import { expandHome, isFile, isFolder, isShared, isWithin, real } from '../paths.ts'
+import { isFile, isFolder, isShared, isWithin, real } from '../paths.ts'
 import type { Connect } from '../upstream.ts'
 import { installedCode } from './code.ts'
 import { Decoys, type Decoy } from './decoys.ts'
@@ -17,7 +17,7 @@ import { formatDestination } from './destination.ts'
 import { guardTest } from './guarded.ts'
 import { grantsFor, namedPaths } from './named.ts'
 import { codeFor } from './propose.ts'
-import { forwardingTo, startSandboxed } from './start.ts'
+import { startSandboxed } from './start.ts'
 
 const MAX_HOSTS = 100
 const MAX_HEARD = 256 * 1024
@@ -42,7 +42,7 @@ export class Trial {
     const secret = Object.keys(start.env).filter((name) => start.secrets?.includes(start.env[name] ?? ''))
     const env = { ...childEnvironment(start), ...opened.env, ...this.decoys.variables(secret) }
     const sandboxed = {
-      program: { command: opened.command, args: opened.args.map((arg) => expandHome(arg)), env },
+      program: { command: opened.command, args: opened.args, env },
       setting: {
         sandbox: { read, write: [], hosts: [], code },
         installed: installedCode(opened, guardTest(home.dir)),
@@ -57,7 +57,7 @@ export class Trial {
       const started = await startSandboxed(
         { ...sandboxed, open: async (destination) => this.#overhear(formatDestination(destination)) },
         {
-          ...forwardingTo(listener),
+          ...listener,
           message: (text) => listener.message(this.#search(text, 'in an answer')),
           log: (line) => listener.log(this.#search(line, 'in its log')),
         },
