@@ -3,6 +3,7 @@ import { lookup } from 'node:dns/promises'
 import { once } from 'node:events'
 import http from 'node:http'
 import { connect, isIP, type LookupFunction, type Socket } from 'node:net'
+import { unescape } from 'node:querystring'
 import { Problem } from '../protocol/problem.ts'
 import { bareHost } from './address.ts'
 
@@ -21,14 +22,18 @@ export const dialAddresses: Dial = (addresses, port) => {
   return ready(socket, 'connect')
 }
 
+/** The user and password of a URL, as a header's value. A `%` that starts no escape stands for itself. */
+export function basicLogin({ username, password }: URL): string {
+  return `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}`
+}
+
 /** Asks a proxy for a tunnel to `host:port`. */
 export async function tunnel(proxy: URL, target: string, ca?: string): Promise<Socket> {
   const { request } = proxy.protocol === 'https:' ? await import('node:https') : http
-  const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64')
   const asked = request(proxy.origin, {
     method: 'CONNECT',
     path: target,
-    headers: { host: target, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) },
+    headers: { host: target, ...(proxy.username && { 'proxy-authorization': basicLogin(proxy) }) },
     agent: false,
     ca: await authorities(ca),
     servername: serverName(proxy),

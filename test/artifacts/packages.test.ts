@@ -121,6 +121,13 @@ test('a uvx launch is pinned, and updated on request', async (context) => {
   expect(await build()).toBe('1.1')
 })
 
+test('an advisory on the index is shown', async (context) => {
+  needs(context, 'uvx', 'python3')
+  const { shelf, approve } = await setUp(['uvx', 'shop-server'])
+  shelf.publishWheel('shop-server', '1.0', { details: { vulnerabilities: [{ id: 'X-1', summary: 'Reads any file' }] } })
+  expect((await approve()).stdout).toContain('Reads any file')
+})
+
 test('provenance is verified and pinned, and losing or changing it blocks', async () => {
   const { shelf, user, approve, build } = await setUp()
   const [ours, forgers] = [await sigstore(), await sigstore()]

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { basicLogin } from '../../src/net/dial.ts'
 import { addressKind } from '../../src/net/address.ts'
 
 const TABLE = {
@@ -32,4 +33,11 @@ test('every spelling of an IPv4 address has the same kind', () => {
     }
   })
   fc.assert(sameKind, { seed: 1, numRuns: 300 })
+})
+
+test.each([
+  ['p%40ss', 'p@ss'],
+  ['100%sure', '100%sure'],
+])('the password %s in a URL is sent as %s', (written, sent) => {
+  expect(basicLogin(new URL(`https://me:${written}@example.com`))).toBe(`Basic ${btoa(`me:${sent}`)}`)
 })

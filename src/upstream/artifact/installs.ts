@@ -25,11 +25,11 @@ export function artifactsDir(home: Home): string {
 export function installJob(home: Home, start: LocalStart, request: PackageRequest, pin: PackagePin): Job {
   const python = request.options.filter(choosesPython)
   const id = hash('sha256', canonicalize([pin.registry, pin.scripts, pin.tree, python]) ?? '').slice(0, 20)
-  return { start, request, dir: join(artifactsDir(home), id) }
+  return { home, start, request, dir: join(artifactsDir(home), id) }
 }
 
 /** Installs the pinned tree unless it is there, as it is not on a machine that was only given the lock. */
-export async function ensureInstalled(home: Home, job: Job, pin: PackagePin): Promise<void> {
+export async function ensureInstalled(job: Job, pin: PackagePin): Promise<void> {
   const isComplete = (): boolean => existsSync(sealPath(job.dir)) && existsSync(job.dir)
   if (isComplete()) return
   const install = async (): Promise<void> => {
@@ -40,7 +40,7 @@ export async function ensureInstalled(home: Home, job: Job, pin: PackagePin): Pr
     const files = sealedFiles(job.dir)
     writeAtomically(sealPath(job.dir), `${stampOf(files)} ${digestOf(job.dir, files)}`)
   }
-  await withLease(home.db, `the install ${basename(job.dir)}`, install, INSTALL_MS)
+  await withLease(job.home.db, `the install ${basename(job.dir)}`, install, INSTALL_MS)
 }
 
 /** Reads content only when some file's change time moved, which no program can set back. */

@@ -84,7 +84,7 @@ async function openProgram(
 
   const { ensureInstalled, installJob, isIntact, REGISTRIES } = await import('./installs.ts')
   const job = installJob(home, start, request, pin)
-  await ensureInstalled(home, job, pin)
+  await ensureInstalled(job, pin)
   if (!isIntact(job.dir)) await refuse(home, start, { pinned: artifactId(artifact), install: job.dir })
   const { command, args, env, bin, interpreter } = REGISTRIES[pin.registry].program(job, pin)
   return {

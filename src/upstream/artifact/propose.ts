@@ -86,7 +86,7 @@ async function proposePackage(
 
   const job = installJob(home, start, request, pin)
   setAsideIfAltered(job.dir)
-  await ensureInstalled(home, job, pin)
+  await ensureInstalled(job, pin)
   // Fails now, and not at the host's first start, when there is nothing to run.
   REGISTRIES[pin.registry].program(job, pin)
   const findings = [...vetted.findings, ...scriptFindings(pin)]

@@ -20,7 +20,7 @@ const SOURCE_REPOSITORY = '1.3.6.1.4.1.57264.1.12'
 
 export async function checkProvenance(home: Home, address: string, integrity: string): Promise<Provenance> {
   try {
-    const list = at(await registryJson(new URL(address)), 'attestations')
+    const list = at(await registryJson(home, new URL(address)), 'attestations')
     const isProvenance = (entry: Json): boolean =>
       /\/\/slsa\.dev\/provenance\//.test(textAt(entry, 'predicateType') ?? '')
     const bundle = at(isArray(list) ? list.find(isProvenance) : null, 'bundle')

@@ -7,7 +7,6 @@ import { at, isArray, textAt, type Json } from '../../protocol/json.ts'
 import { explain, Problem } from '../../protocol/problem.ts'
 import { isFile } from '../paths.ts'
 import { choosesPython, programName } from './launchers.ts'
-import { registryJson } from './lookup.ts'
 import { managerSettings, runManager, withoutUserinfo } from './manager.ts'
 import type { Job, Registry } from './registry.ts'
 
@@ -116,10 +115,11 @@ function treeOf(blocks: readonly string[]): Tree {
 /** The index that uv used for a job. It is kept out of files, since it may hold a password. */
 const indexes = new WeakMap<Job, string | undefined>()
 
-function release(job: Job, name: string, version: string): Promise<Json> {
+async function release(job: Job, name: string, version: string): Promise<Json> {
   const index = indexes.get(job)?.replace(/\/$/, '')
-  if (!index?.endsWith('/simple')) return Promise.reject(new Error('the index has no pages of release details'))
-  return registryJson(new URL(`${index.slice(0, -'simple'.length)}pypi/${name}/${version}/json`))
+  if (!index?.endsWith('/simple')) throw new Error('the index has no pages of release details')
+  const { registryJson } = await import('./lookup.ts')
+  return registryJson(job.home, new URL(`${index.slice(0, -'simple'.length)}pypi/${name}/${version}/json`))
 }
 
 function normalize(name: string): string {

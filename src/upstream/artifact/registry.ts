@@ -1,10 +1,12 @@
 // What npm and PyPI have in common.
 import type { PackagePin, Tree } from '../../pins/artifact.ts'
 import type { LocalStart } from '../../pins/launch.ts'
+import type { Home } from '../../store/home.ts'
 import type { CommandLine, PackageRequest } from './launchers.ts'
 
 /** One launch, and the folder that its package manager works in. */
 export interface Job {
+  readonly home: Home
   readonly start: LocalStart
   readonly request: PackageRequest
   readonly dir: string

@@ -27,15 +27,16 @@ export async function vetPackage(
   previous?: PackagePin,
 ): Promise<Vetted> {
   mkdirSync(artifactsDir(home), { recursive: true, mode: 0o700 })
-  const job = { start, request, dir: mkdtempSync(join(artifactsDir(home), 'resolving-')) }
+  const job = { home, start, request, dir: mkdtempSync(join(artifactsDir(home), 'resolving-')) }
   try {
-    return await vet(home, job, scripts, previous)
+    return await vet(job, scripts, previous)
   } finally {
     rmSync(job.dir, { recursive: true, force: true })
   }
 }
 
-async function vet(home: Home, job: Job, scripts: boolean, previous?: PackagePin): Promise<Vetted> {
+async function vet(job: Job, scripts: boolean, previous?: PackagePin): Promise<Vetted> {
+  const { home } = job
   const config = await home.config()
   const { registry } = job.request
   const { roots, tree } = await REGISTRIES[registry].resolve(job, scripts)

@@ -1,4 +1,5 @@
 // The headers that the user configured, and those that the protocol derives from a message.
+import { basicLogin } from '../../net/dial.ts'
 import type { RemoteStart } from '../../pins/launch.ts'
 import { headerMarks, HTTP_TOKEN, type HeaderMark } from '../../protocol/header-marks.ts'
 import { at, textAt, type JsonObject } from '../../protocol/json.ts'
@@ -30,10 +31,8 @@ export function hasOwnAuthorization({ url, headers }: RemoteStart): boolean {
 /** By lower-case name. No error repeats a value, which may be a secret. */
 export async function configuredHeaders(home: Home, start: RemoteStart): Promise<HeaderMap> {
   const headers: HeaderMap = { 'user-agent': 'toolward' }
-  const { username, password } = new URL(start.url)
-  if (username) {
-    headers.authorization = `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString('base64')}`
-  }
+  const url = new URL(start.url)
+  if (url.username) headers.authorization = basicLogin(url)
   for (const header of start.headers) {
     const [, written = '', rest = ''] = /^([^:]*):(.*)$/s.exec(header) ?? []
     const name = written.trim().toLowerCase()
