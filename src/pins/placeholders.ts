@@ -1,5 +1,6 @@
-// Keeps the secrets of a launch out of the lock, the store and the screen.
+// What the lock, the store and the screen may hold of a launch: all that steers it, and none of its secrets.
 import { findSecrets, merged, replaceSpans, type Secret } from '../scan/secrets.ts'
+import type { LocalLaunch, RemoteLaunch } from './launch.ts'
 
 const SECRET_WORD = String.raw`(?:token|secret|passw(?:or)?d|pwd|pass|credentials?|auth(?:orization)?|cookie|pat|key|sig)`
 const SECRET_NAME = new RegExp(String.raw`(?:^|[-_.]|api|access|auth|private|client|pg)${SECRET_WORD}$`, 'i')
@@ -11,14 +12,47 @@ const ASSIGNMENT = /(?<![\w.-]|[${]\{)([\w.-]{1,64})"?(?:=|: ?)"?(?:(?:Bearer|Ba
 /** A path says where a secret is, and a reference names one. Both are part of what is approved. */
 const NO_SECRET = /^(?:[-/~]|\.\.?\/|[A-Za-z]:\\|\$\{|\{\{|\w+:\/\/|(?:true|false|none)$)/i
 const PLACEHOLDER = /\$\{(TOOLWARD_SECRET_\d+)\}/g
+/** Headers that choose a format or a feature. Any other may be a credential. */
+const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|x-mcp-\w+)$/i
+
+/** Variables whose paths hold code to load, or authorities to trust. */
+export const LOADS_CODE =
+  /^((NODE_|PYTHON|CLASS|GEM_)?PATH|NODE_OPTIONS|(DY)?LD_\w+|PYTHON(HOME|STARTUP|USERBASE)|VIRTUAL_ENV|JAVA_HOME|BASH_ENV|PERL5\w+|RUBY(OPT|LIB)|DOTNET_STARTUP_HOOKS|SSL_CERT_DIR)$/
+/** These can load code too, but may as well name a data file or a cache. */
+const MAY_LOAD_CODE =
+  /^(\w*PATH|NODE_EXTRA_CA_CERTS|PYTHONWARNINGS|_?JAVA_\w+|JDK_JAVA_OPTIONS|ENV|(NPM_CONFIG|UV|PIP|GIT|SSL|BUN|DENO)_\w+)$/
+const GIVES_ADDRESS = /(^|_|PG)(URL|URI|DSN|HOST(NAME)?|PORT|ENDPOINT|PROXY|REGISTRY|SERVER|ADDR(ESS)?|DOMAIN)S?$/
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) && !LOOKUP_KEY.test(name)
 }
 
+/** Whether a variable's value is part of the launch. Of the others, only the name is. */
+export function isPinned(variable: string, value: string): boolean {
+  if (/^[a-z][\w+.-]*:\/\//i.test(value)) return true
+  const steers = [LOADS_CODE, MAY_LOAD_CODE, GIVES_ADDRESS].some((names) => names.test(variable.toUpperCase()))
+  return steers && !isSecretName(variable)
+}
+
 /** Numbers the secrets of one launch in the order met, so that a rotated token leaves it the same launch. */
 export class Placeholders {
   readonly secrets: string[] = []
+
+  inLocal({ command, args, env }: LocalLaunch): LocalLaunch {
+    const shown = args.map((arg, index) => this.hide(arg, /^-[\w-]+$/.exec(args[index - 1] ?? '')?.[0]))
+    const pinned = Object.entries(env).map(
+      ([name, value]) => [name, value !== null && isPinned(name, value) ? this.hide(value) : null] as const,
+    )
+    return { command, args: shown, env: Object.fromEntries(pinned) }
+  }
+
+  inRemote({ url, headers }: RemoteLaunch): RemoteLaunch {
+    const inHeader = (header: string): string => {
+      const [, name = '', scheme = '', rest = ''] = /^([^:]*): ((?:Bearer|Basic|Token) +)?(.*)$/is.exec(header) ?? []
+      return `${name.toLowerCase()}: ${scheme}${this.hide(rest, PLAIN_HEADER.test(name) ? '' : 'secret')}`
+    }
+    return { url: this.hide(url), headers: headers.map(inHeader) }
+  }
 
   /** `label` is the option or variable that the text is given under. */
   hide(text: string, label = ''): string {
@@ -38,6 +72,14 @@ export function secretsIn(text: string): Secret[] {
     return isSecretName(name) && !NO_SECRET.test(value) ? { kind: 'value', start, end: start + value.length } : []
   })
   return merged([...findSecrets(text), ...assigned])
+}
+
+export function sameButForSecrets(pinned: string, value: string): boolean {
+  return unnumbered(pinned) === unnumbered(new Placeholders().hide(value))
+}
+
+function unnumbered(text: string): string {
+  return text.replace(/(TOOLWARD_SECRET_)\d+/g, '$1')
 }
 
 /** Puts back the secrets that `env` has. Each of the others stays a placeholder, and its name is added to `missing`. */

@@ -1,8 +1,8 @@
 // Turns what a person or a host typed into a launch, by one rule for both.
 import { basename, isAbsolute, resolve } from 'node:path'
 import { serverConfig, type Config } from '../config/schema.ts'
-import type { Launch, LocalStart, RemoteStart, Start } from '../pins/launch.ts'
-import { fillPlaceholders, isSecretName, Placeholders } from '../pins/placeholders.ts'
+import type { Launch, LocalLaunch, LocalStart, RemoteStart, Start } from '../pins/launch.ts'
+import { fillPlaceholders, isPinned, isSecretName, Placeholders, sameButForSecrets } from '../pins/placeholders.ts'
 import { Problem } from '../protocol/problem.ts'
 import { expandHome, isFile, SCRIPT } from '../upstream/paths.ts'
 import { findProgram } from '../upstream/program.ts'
@@ -23,16 +23,11 @@ export interface Surroundings {
 export const SET_ASIDE = 'TOOLWARD_ENV_'
 
 const MAX_NAME = 128
-const LOADS_CODE =
-  /^(\w*PATH|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|(DY)?LD_\w+|PYTHON(HOME|STARTUP|USERBASE|WARNINGS)|VIRTUAL_ENV|_?JAVA_\w+|JDK_JAVA_OPTIONS|(BASH_)?ENV|PERL5\w+|RUBY(OPT|LIB)|DOTNET_STARTUP_HOOKS|(NPM_CONFIG|UV|PIP|GIT|SSL|BUN|DENO)_\w+)$/i
-const GIVES_ADDRESS = /(^|_|PG)(URL|URI|DSN|HOST(NAME)?|PORT|ENDPOINT|PROXY|REGISTRY|SERVER|ADDR(ESS)?|DOMAIN)S?$/i
 /** Long, and with letters and digits mixed as no word, path or address has them. */
 const RANDOM = /^(?=.*\d)(?=.*[a-z])[\w+=.-][\w+/=.-]{15,}$/i
 /** Such as `my-project-123456`. Masking it would spoil every result that mentions it. */
 const WORDS_AND_NUMBERS = /^(?:(?:[A-Z]?[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d+[a-z]?)(?:[-_./]|$))+$/
 const IDENTIFIER = /_(ID|NAME)S?$/i
-/** Headers that choose a format or a feature. Any other may be a credential. */
-const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|x-mcp-\w+)$/i
 
 export function localStart(name: string, line: CommandLine, { env, cwd }: Surroundings = here()): LocalStart {
   assertName(name)
@@ -43,21 +38,20 @@ export function localStart(name: string, line: CommandLine, { env, cwd }: Surrou
     : resolve(cwd, expandHome(line.command))
   const args = line.args.map((arg) => withPathResolved(arg, cwd))
 
-  const placeholders = new Placeholders()
-  const shownArgs = args.map((arg, index) => placeholders.hide(arg, /^-[\w-]+$/.exec(args[index - 1] ?? '')?.[0]))
   const given: Record<string, string> = {}
-  const pinned: Record<string, string | null> = {}
+  const values: LocalLaunch['env'] = {}
   const secrets: string[] = []
   for (const variable of [...new Set(line.variables)].toSorted()) {
     assertVariable(variable)
     const value = valueOf(variable)
-    pinned[variable] = null
+    values[variable] = value ?? null
     if (value === undefined) continue
     given[variable] = value
-    if (isPinned(variable, value)) pinned[variable] = placeholders.hide(value)
-    else if (!isAbsolute(value) && (isSecretName(variable) || looksRandom(variable, value))) secrets.push(value)
+    if (isPinned(variable, value) || isAbsolute(value)) continue
+    if (isSecretName(variable) || looksRandom(variable, value)) secrets.push(value)
   }
-  const launch = { command, args: shownArgs, env: pinned }
+  const placeholders = new Placeholders()
+  const launch = placeholders.inLocal({ command, args, env: values })
   return { name, launch, command, byName, args, env: given, secrets: [...placeholders.secrets, ...secrets] }
 }
 
@@ -67,15 +61,13 @@ export function remoteStart(name: string, address: string, given: readonly strin
   if (!/^\s*https?:\/\//i.test(address) || !URL.canParse(address))
     throw new Problem('USAGE', 'the URL is not an http or https address', 'Give one such as https://example.com/mcp.')
   const url = new URL(address).href
+  const headers = given
+    .map(splitHeader)
+    .toSorted(([a], [b]) => a.toLowerCase().localeCompare(b.toLowerCase(), 'en'))
+    .map((header) => header.join(': '))
   const placeholders = new Placeholders()
-  const shownUrl = placeholders.hide(url)
-  const headers = given.map(splitHeader).toSorted(([a], [b]) => a.toLowerCase().localeCompare(b.toLowerCase(), 'en'))
-  const shown = headers.map(([header, value]) => {
-    const [, scheme = '', rest = ''] = /^((?:Bearer|Basic|Token) +)?(.*)$/is.exec(value) ?? []
-    return `${header.toLowerCase()}: ${scheme}${placeholders.hide(rest, PLAIN_HEADER.test(header) ? '' : 'secret')}`
-  })
-  const launch = { url: shownUrl, headers: shown }
-  return { name, launch, url, headers: headers.map((header) => header.join(': ')), secrets: placeholders.secrets }
+  const launch = placeholders.inRemote({ url, headers })
+  return { name, launch, url, headers, secrets: placeholders.secrets }
 }
 
 /** The launch that `servers.NAME` gives, if it gives one. */
@@ -112,20 +104,10 @@ function here(): Surroundings {
   return { env: process.env, cwd: process.cwd() }
 }
 
-function isPinned(variable: string, value: string): boolean {
-  if (/^[a-z][\w+.-]*:\/\//i.test(value)) return true
-  return !isSecretName(variable) && (LOADS_CODE.test(variable) || GIVES_ADDRESS.test(variable))
-}
-
 function looksRandom(variable: string, value: string): boolean {
   return (
     RANDOM.test(value) && !WORDS_AND_NUMBERS.test(value) && (!IDENTIFIER.test(variable) || /session/i.test(variable))
   )
-}
-
-function sameButForSecrets(pinned: string, value: string): boolean {
-  const unnumbered = (text: string): string => text.replace(/(TOOLWARD_SECRET_)\d+/g, '$1')
-  return unnumbered(pinned) === unnumbered(new Placeholders().hide(value))
 }
 
 /** Only what is plainly a path, or a launch would change when its server made a data file. */

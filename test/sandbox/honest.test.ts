@@ -1,6 +1,6 @@
 // Small servers as people write them, which must work in the sandbox at first try or say what they lack.
 import { readFileSync, symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { rawHost, textOf } from '../support/host.ts'
 import { needs, ROOT, scratch } from '../support/scratch.ts'
@@ -23,12 +23,12 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }))
 }`
 
-function setUp(context) {
+function setUp(context, flags: string[] = []) {
   context.skip(process.platform !== 'linux', 'needs Linux')
   needs(context, 'bwrap')
   const user = scratch()
   const call = async (source, ...args) => {
-    const launch = ['--', process.execPath, user.write('code/server.mjs', source), ...args]
+    const launch = [...flags, '--', process.execPath, user.write('code/server.mjs', source), ...args]
     const { status, stderr } = await user.cli(['approve', 'demo', '--yes', ...launch])
     expect(status, stderr).toBe(0)
     return textOf(await (await rawHost(user, ['run', 'demo', ...launch])).call('get_it'))
@@ -47,6 +47,19 @@ test.for([
   const file = content ? user.write(name, content) : join(user.dir, name)
   expect(await call(SAVE, file)).toBe('done')
   expect(readFileSync(file, 'utf8')).toBe('saved')
+})
+
+test.for([
+  ['PERL5LIB', 'wants to change'],
+  ['RUBYLIB', 'wants to change'],
+  ['PYTHONUSERBASE', 'wants to change'],
+  ['SSL_CERT_DIR', 'wants to change'],
+  ['NOTES_PATH', 'done'],
+] as const)('a folder in %s can be read, and changed only if it holds data', async ([variable, said], context) => {
+  const { user, call } = setUp(context, ['--env', variable])
+  user.env[variable] = dirname(user.write('named/file', ''))
+  const copy = `const dir = process.env.${variable}; fs.writeFileSync(dir + '/copy', fs.readFileSync(dir + '/file'))`
+  expect(await call(server(copy))).toContain(said)
 })
 
 test('a file of settings that the launch names stays read-only', async (context) => {

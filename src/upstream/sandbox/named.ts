@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync } from 'node:fs'
 import { basename, dirname, extname, isAbsolute, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { LocalStart } from '../../pins/launch.ts'
+import { LOADS_CODE } from '../../pins/placeholders.ts'
 import type { Grants } from '../../pins/sandbox.ts'
 import { formatDestination, parseDestination } from './destination.ts'
 import {
@@ -19,8 +20,6 @@ import {
   statOf,
 } from '../paths.ts'
 
-/** Variables whose paths hold code to load, which is no reason to write there. */
-const LOADS_CODE = /^(PATH|NODE_PATH|NODE_OPTIONS|PYTHONPATH|PYTHONHOME|VIRTUAL_ENV|CLASSPATH|JAVA_HOME|LD_\w+)$/
 /** Variables that a shell sets, and that say nothing of what a server works on. */
 const AMBIENT = /^(HOME|PWD|OLDPWD|TMPDIR|TMP|TEMP|SHELL|XDG_\w+|SSH_AUTH_SOCK)$/
 /** These keep a journal beside them, so their folder must be writable. */
