@@ -9,6 +9,7 @@ import { explain, hasCode } from '../../protocol/problem.ts'
 import { notFound, Refusal } from '../http.ts'
 import type { Served } from '../servers.ts'
 import { variable, type Site } from '../site.ts'
+import { isOtherAccount } from './peer.ts'
 import { hasToken, type Principal, type TokenSource } from './principal.ts'
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource'
@@ -66,8 +67,12 @@ export class Door {
     return challenge(403, served, joinScopes(needed, kept), 'insufficient_scope', message)
   }
 
-  #admitLocal(request: IncomingMessage): Principal {
-    if (this.#localToken !== undefined && !hasToken(request, this.#localToken)) {
+  async #admitLocal(request: IncomingMessage): Promise<Principal> {
+    if (this.#localToken === undefined) {
+      if (await isOtherAccount(request.socket)) {
+        throw new Refusal(403, 'This gateway serves only the account that started it. Set serve.tokenEnv to share it.')
+      }
+    } else if (!hasToken(request, this.#localToken)) {
       const headers = { 'www-authenticate': 'Bearer' }
       throw new Refusal(401, 'Send the token that serve.tokenEnv names, as a Bearer token.', { headers })
     }
