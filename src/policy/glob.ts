@@ -18,7 +18,7 @@ function segments(path: string): string[] {
   return path.split(sep).filter(Boolean)
 }
 
-function alternatives(pattern: string): string[] {
+export function alternatives(pattern: string): string[] {
   const group = /\{([^{}]*,[^{}]*)\}/.exec(pattern)
   if (!group?.[1]) return [pattern]
   return group[1].split(',').flatMap((choice) => alternatives(pattern.replace(group[0], () => choice)))

@@ -35,13 +35,17 @@ const loaded = new WeakMap<Config, Promise<readonly LoadedRule[]>>()
 export function loadRules(config: Config): Promise<readonly LoadedRule[]> {
   const load = async (rule: Rule, index: number): Promise<LoadedRule> => ({
     ...rule,
-    title: rule.name === undefined ? `rule ${index + 1}` : `rule "${rule.name}"`,
+    title: titleOf(rule, index),
     condition: rule.when ? (await import('../config/condition.ts')).compileCondition(rule.when) : undefined,
     enforced: !config.reportOnly || rule.managed === true || rule.action === 'allow',
   })
   const rules = loaded.get(config) ?? Promise.all(config.rules.map(load))
   loaded.set(config, rules)
   return rules
+}
+
+export function titleOf({ name }: Rule, index: number): string {
+  return name === undefined ? `rule ${index + 1}` : `rule "${name}"`
 }
 
 /** What each matching rule says, strictest first. */
@@ -94,7 +98,7 @@ function matchesName(patterns: Patterns, name: string): boolean {
   return patterns === undefined || [patterns].flat().some((pattern) => matchesGlob(pattern, name))
 }
 
-function matchesInAnyCase(patterns: Patterns, name: string): boolean {
+export function matchesInAnyCase(patterns: Patterns, name: string): boolean {
   return matchesName(patterns && [patterns].flat().map((pattern) => pattern.toLowerCase()), name.toLowerCase())
 }
 

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { jsonSchema } from '../../src/config/json-schema.ts'
 import { parseConfig } from '../../src/config/parse.ts'
+import { unmatchedNames } from '../../src/policy/misspelt.ts'
 import { textOf } from '../support/host.ts'
 import { ROOT, scratch } from '../support/scratch.ts'
 import { approvedServer, tool } from '../support/server.ts'
@@ -56,6 +57,31 @@ test('a file saved as UTF-16 is read, and its rule holds on a plain value and in
   const host = await server.host()
   expect(textOf(await host.call('get_it', { force: true }))).toContain('rule 1')
   expect(textOf(await host.call('get_it', { force: false }))).toBe('done')
+})
+
+const approved = (eras, ...pins) => [{ eras, pins: pins.map(([kind, name]) => ({ kind, name })) }]
+const servers = {
+  mail: approved(['legacy'], ['tool', 'send_email'], ['prompt', 'draft']),
+  files: approved(['legacy'], ['tool', 'delete_file']),
+  unstarted: approved([]),
+}
+
+test.each([
+  [{ server: 'mial', tool: 'send_email' }, 'the server "mial"'],
+  [{ server: 'mail', tool: 'send_mail' }, 'the tool "send_mail"'],
+  [{ server: 'mail', tool: 'delete_file' }, 'the tool "delete_file"'],
+  [{ server: 'mail', tool: 'draft' }, 'the tool "draft"'],
+  [{ server: ['mail', 'files'], tool: '{send,delte}_*' }, 'the tool "delte_*"'],
+  [{ server: 'mail', prompt: 'drat' }, 'the prompt "drat"'],
+  [{ server: 'Mail', tool: 'SEND_*' }, undefined],
+  [{ server: 'unstarted', tool: 'anything' }, undefined],
+  [{ server: 'mial', managed: true }, undefined],
+  [{ server: 'mial', action: 'allow' }, undefined],
+  [{ path: '~/.ssh' }, undefined],
+])('what the deny rule %j names in vain: %s', (keys, what) => {
+  expect(unmatchedNames({ rules: [{ action: 'deny', ...keys }] }, { servers })).toEqual(
+    what ? [expect.stringContaining(`rule 1 names ${what},`)] : [],
+  )
 })
 
 test('the published schema is current (npx tsx scripts/config-schema.ts writes it)', () => {
