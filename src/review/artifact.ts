@@ -1,43 +1,36 @@
 // A server was not started, because its code is no longer what was approved.
-import { findApproval, withApproval } from '../pins/approvals.ts'
-import type { Approval, Lock } from '../pins/lock.ts'
-import { Problem } from '../protocol/problem.ts'
-import type { Pending } from '../store/pending.ts'
+import { findApproval } from '../pins/approvals.ts'
+import type { Approval } from '../pins/lock.ts'
 import { supplyFinding } from '../upstream/artifact/findings.ts'
 import { artifactId, type ArtifactChange } from '../upstream/artifact/open.ts'
 import { codeFields } from '../upstream/artifact/parts.ts'
+import { amend } from './decider.ts'
 import type { Reviewer } from './reviewer.ts'
 
-/** The approval whose pin was broken, unless it has been replaced since. */
-function brokenApproval(lock: Lock, { server, launch, detail }: Pending<ArtifactChange>): Approval | undefined {
-  const approval = findApproval(lock, server, launch)
-  return approval && artifactId(approval.artifact) === detail.pinned ? approval : undefined
-}
+const CAUTION = 'New code can misuse all that this server was granted. Approve only a change that you expected.'
 
 /** Accepting pins the code only. If its tools changed too, the next start withholds those for their own review. */
-export const artifactReviewer: Reviewer<ArtifactChange> = {
-  async describe(home, entry) {
-    const approval = brokenApproval(await home.lock.read(), entry)
-    if (!approval) return undefined
-    const { code, install } = entry.detail
-    const title = `The code of ${entry.server} changed`
-    if (code) {
-      const reason = 'New code can misuse all that this server was granted. Approve only a change that you expected.'
-      const findings = [supplyFinding('changed', 'warn', reason)]
-      const parts = [{ heading: 'Code', fields: codeFields(code, approval.artifact?.code), findings }]
-      return { title, parts, choices: [{ id: 'pin', label: 'Approve the changed code' }] }
+export const artifactReviewer: Reviewer<ArtifactChange> = async (home, entry) => {
+  const { code, install, pinned } = entry.detail
+  const isBroken = ({ artifact }: Approval): boolean => artifactId(artifact) === pinned
+  const approval = findApproval(await home.lock.read(), entry.server, entry.launch)
+  if (!approval || !isBroken(approval)) return undefined
+  const title = `The code of ${entry.server} changed`
+  if (install) {
+    return {
+      title,
+      parts: [{ heading: 'Package', fields: [{ label: 'altered since it was installed', after: install }] }],
+      choices: [{ id: 'restore', label: 'Install the approved version again' }],
+      accept: async () => (await import('../upstream/artifact/installs.ts')).setAsideIfAltered(install),
     }
-    const parts = [{ heading: 'Package', fields: [{ label: 'altered since it was installed', after: install }] }]
-    return { title, parts, choices: [{ id: 'restore', label: 'Install the approved version again' }] }
-  },
-
-  async accept(home, entry) {
-    const { code, install } = entry.detail
-    if (install) return (await import('../upstream/artifact/installs.ts')).setAsideIfAltered(install)
-    await home.lock.update((lock) => {
-      const approval = brokenApproval(lock, entry)
-      if (!approval) throw new Problem('REVIEW_STALE', `${entry.server} was approved again meanwhile`, 'Review again.')
-      return withApproval(lock, entry.server, { ...approval, artifact: { ...approval.artifact, code } })
-    })
-  },
+  }
+  if (!code) return undefined
+  const findings = [supplyFinding('changed', 'warn', CAUTION)]
+  return {
+    title,
+    parts: [{ heading: 'Code', fields: codeFields(code, approval.artifact?.code), findings }],
+    choices: [{ id: 'pin', label: 'Approve the changed code' }],
+    accept: () =>
+      amend(home, entry, (now) => (isBroken(now) ? { ...now, artifact: { ...now.artifact, code } } : undefined)),
+  }
 }

@@ -1,10 +1,9 @@
 // Decides a held call.
 import { findApproval } from '../pins/approvals.ts'
-import { DECISIONS, partOf, scopesOf, type Decision } from '../policy/question.ts'
+import { DECISIONS, partOf, scopesOf } from '../policy/question.ts'
 import { consequences, leaveAnswer, type Held } from '../store/held.ts'
-import type { Home } from '../store/home.ts'
-import type { Pending } from '../store/pending.ts'
-import type { Decider, Reviewer } from './reviewer.ts'
+import type { Decider } from './decider.ts'
+import type { Reviewer } from './reviewer.ts'
 
 const STALE_MS = 24 * 3_600_000
 
@@ -14,18 +13,17 @@ const CHOICES = [
   { id: 'always', label: 'Allow it, and stop asking' },
 ]
 
-export const callReviewer: Reviewer<Held> = {
-  async describe(home, { server, launch, detail, since }) {
-    if (Date.now() - since > STALE_MS || !findApproval(await home.lock.read(), server, launch)) return undefined
-    const choices = scopesOf(detail).length > 0 ? CHOICES : CHOICES.slice(0, 1)
-    return { title: `A call to ${server} needs your approval`, parts: [partOf(detail)], choices }
-  },
-  accept: (home, entry, choice, decider) =>
-    answer(home, entry, DECISIONS.find((decision) => decision === choice) ?? 'deny', decider),
-  refuse: (home, entry, decider) => answer(home, entry, 'deny', decider),
-}
-
-async function answer(home: Home, entry: Pending<Held>, decision: Decision, decider: Decider): Promise<void> {
-  const { detail: held, launch } = entry
-  await home.db.write(...consequences(held, launch, decision), ...leaveAnswer(held, { decision, ...decider }))
+export const callReviewer: Reviewer<Held> = async (home, { server, launch, detail: held, since }) => {
+  if (Date.now() - since > STALE_MS || !findApproval(await home.lock.read(), server, launch)) return undefined
+  const answer = (choice: string, decider: Decider): Promise<unknown> => {
+    const decision = DECISIONS.find((one) => one === choice) ?? 'deny'
+    return home.db.write(...consequences(held, launch, decision), ...leaveAnswer(held, { decision, ...decider }))
+  }
+  return {
+    title: `A call to ${server} needs your approval`,
+    parts: [partOf(held)],
+    choices: scopesOf(held).length > 0 ? CHOICES : CHOICES.slice(0, 1),
+    accept: answer,
+    refuse: (decider) => answer('deny', decider),
+  }
 }

@@ -1,13 +1,11 @@
 // A sandboxed server wants a destination or a folder that it was not granted.
-import { findApproval, withApproval } from '../pins/approvals.ts'
-import type { Lock } from '../pins/lock.ts'
-import { withGrants, type Sandbox } from '../pins/sandbox.ts'
-import { Problem } from '../protocol/problem.ts'
+import { findApproval } from '../pins/approvals.ts'
+import { withGrants } from '../pins/sandbox.ts'
 import type { Finding } from '../scan/finding.ts'
-import type { Pending } from '../store/pending.ts'
 import type { Wanted } from '../upstream/sandbox/connect.ts'
 import { wish } from '../upstream/sandbox/denial.ts'
 import { sandboxFields } from '../upstream/sandbox/propose.ts'
+import { amend } from './decider.ts'
 import type { Choice, Reviewer } from './reviewer.ts'
 
 const CHOICES: Readonly<Record<Wanted['kind'], Choice[]>> = {
@@ -25,35 +23,19 @@ function widening(kind: Wanted['kind']): Finding {
   return { id: 'sandbox.wider-reach', severity: 'warn', field: '', span: [0, 0], evidence: '', reason, owasp: 'ASI02' }
 }
 
-function sandboxOf(lock: Lock, { server, launch }: Pending<Wanted>): Sandbox | undefined {
-  return findApproval(lock, server, launch)?.sandbox || undefined
-}
-
 /** For the kinds `destination` and `folder`. */
-export const reachReviewer: Reviewer<Wanted> = {
-  async describe(home, entry) {
-    const { kind, grant } = entry.detail
-    const sandbox = sandboxOf(await home.lock.read(), entry)
-    if (!sandbox || sandbox[kind].includes(grant)) return undefined
-    const fields = sandboxFields(withGrants(sandbox, { [kind]: [grant] }), sandbox)
-    return {
-      title: `${entry.server} wants ${wish({ kind, target: grant })}`,
-      parts: [{ heading: 'Sandbox', fields, findings: [widening(kind)] }],
-      choices: CHOICES[kind],
-    }
-  },
-
-  async accept(home, entry, choice) {
-    const { kind, grant } = entry.detail
-    await home.lock.update((lock) => {
-      const approval = findApproval(lock, entry.server, entry.launch)
-      if (!approval?.sandbox || !CHOICES[kind].some(({ id }) => id === choice)) {
-        throw new Problem('REVIEW_STALE', `the request of ${entry.server} no longer applies`, 'Review again.')
-      }
-      return withApproval(lock, entry.server, {
-        ...approval,
-        sandbox: withGrants(approval.sandbox, { [choice]: [grant] }),
-      })
-    })
-  },
+export const reachReviewer: Reviewer<Wanted> = async (home, entry) => {
+  const { kind, grant } = entry.detail
+  const sandbox = findApproval(await home.lock.read(), entry.server, entry.launch)?.sandbox
+  if (!sandbox || sandbox[kind].includes(grant)) return undefined
+  const fields = sandboxFields(withGrants(sandbox, { [kind]: [grant] }), sandbox)
+  return {
+    title: `${entry.server} wants ${wish({ kind, target: grant })}`,
+    parts: [{ heading: 'Sandbox', fields, findings: [widening(kind)] }],
+    choices: CHOICES[kind],
+    accept: (choice) =>
+      amend(home, entry, (now) =>
+        now.sandbox ? { ...now, sandbox: withGrants(now.sandbox, { [choice]: [grant] }) } : undefined,
+      ),
+  }
 }

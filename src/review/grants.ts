@@ -7,7 +7,7 @@ import { classScope, toolScope, type Scope } from '../policy/call.ts'
 import { ceilingOf } from '../policy/ceiling.ts'
 import { addGrants, ANY } from '../store/grants.ts'
 import type { Home } from '../store/home.ts'
-import type { Decider } from './reviewer.ts'
+import type { Decider } from './decider.ts'
 
 /** The classes of an approval's tools that ask by default, each with its tools: what there is to offer. */
 export function classesThatAsk({ pins }: Approval): { risk: Risk; tools: string[] }[] {

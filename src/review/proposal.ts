@@ -1,7 +1,6 @@
 // Works out all that approving a launch would pin, and pins it once a person has agreed.
 import { isAbsolute } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { Recorder } from '../audit/recorder.ts'
 import { assertAllowed } from '../config/forbid.ts'
 import { serverConfig } from '../config/schema.ts'
 import { admit } from '../guard/admit.ts'
@@ -9,7 +8,7 @@ import { serverLog } from '../link/log.ts'
 import { takeSnapshot, type Snapshot } from '../link/snapshot.ts'
 import { findApproval, launchId, withApproval } from '../pins/approvals.ts'
 import { commandLine, type Start } from '../pins/launch.ts'
-import type { Approval, Reach } from '../pins/lock.ts'
+import type { Approval, Lock, Reach } from '../pins/lock.ts'
 import type { Part } from '../pins/part.ts'
 import { PinIndex, withPins } from '../pins/pins.ts'
 import type { Grants } from '../pins/sandbox.ts'
@@ -24,8 +23,8 @@ import { connector } from '../upstream/connect.ts'
 import { isFile } from '../upstream/paths.ts'
 import type { Connect } from '../upstream/upstream.ts'
 import { credentialParts } from './credentials.ts'
+import { enact, stale, type Decider } from './decider.ts'
 import { describeChanges } from './definitions.ts'
-import type { Decider } from './reviewer.ts'
 
 export interface ProposalOptions extends Partial<Grants>, Omit<ArtifactOptions, 'previous'> {
   /** False runs a local server unconfined. Absent, it stays as it was approved, and a new one is confined. */
@@ -129,22 +128,16 @@ export async function commit(home: Home, proposal: Proposal, decider: Decider): 
   const forbid = await readForbidden()
   if (blocking.length > 0) assertAllowed({ forbid }, 'waivers')
   if (decider.via === '--yes') assertAllowed({ forbid }, 'yes')
-  await home.lock.update((lock) => {
+  const pin = (lock: Lock): Lock => {
     const current = findApproval(lock, server, launch)
-    if (
-      current === undefined
-        ? previous === undefined
-        : [previous, approval].some((one) => isDeepStrictEqual(one, current))
-    )
-      return withApproval(lock, server, approval)
-    throw new Problem('REVIEW_STALE', `the approval of ${server} changed meanwhile`, 'Review it again.')
-  })
+    if (![previous, approval].some((one) => isDeepStrictEqual(one, current))) throw stale(server)
+    return withApproval(lock, server, approval)
+  }
   const waived = [...new Set(blocking.map(({ id }) => id))]
   const reason = previous ? 'changes reviewed' : 'new launch'
-  await Recorder.of(home.db).record(
-    { event: 'approval', server, decision: 'approve', reason, launch: launchId(launch), waived, ...decider },
-    ...SETTLED_BY_APPROVAL.map((kind) => clearSlot({ kind, server, launch })),
-  )
+  const entry = { event: 'approval', server, decision: 'approve', reason, launch: launchId(launch), waived, ...decider }
+  await enact(home, entry, () => home.lock.update(pin))
+  await home.db.write(...SETTLED_BY_APPROVAL.map((kind) => clearSlot({ kind, server, launch })))
 }
 
 /** Starts the server within a reach, and sees all that it says about itself. */

@@ -2,6 +2,7 @@ import type { Part } from '../pins/part.ts'
 import type { Finding } from '../scan/finding.ts'
 import type { Home } from '../store/home.ts'
 import type { Pending } from '../store/pending.ts'
+import type { Decider } from './decider.ts'
 
 export interface Choice {
   readonly id: string
@@ -16,20 +17,16 @@ export interface Sheet {
   readonly choices: readonly Choice[]
 }
 
-/** Who decides, and through what. */
-export interface Decider {
-  readonly by: string
-  readonly via: 'terminal' | 'console' | 'host' | '--yes'
+/** A sheet with its effects, which act on what it shows. The queue records the decision and removes the entry. */
+export interface Offer extends Sheet {
+  /** `choice` is the id of one of the sheet's. */
+  readonly accept: (choice: string, decider: Decider) => Promise<unknown>
+  /** Without this, the same entry is not queued again. */
+  readonly refuse?: (decider: Decider) => Promise<unknown>
 }
 
-/** Handles one kind of pending entry. The queue records the decision and removes the entry. */
-export interface Reviewer<Detail = never> {
-  /** Nothing when the entry is out of date, which drops it. */
-  describe(home: Home, entry: Pending<Detail>): Promise<Sheet | undefined>
-  accept(home: Home, entry: Pending<Detail>, choice: string, decider: Decider): Promise<void>
-  /** Without this, the same entry is not queued again. */
-  refuse?(home: Home, entry: Pending<Detail>, decider: Decider): Promise<void>
-}
+/** Handles one kind of pending entry. It gives nothing for one that is out of date, which drops it. */
+export type Reviewer<Detail = never> = (home: Home, entry: Pending<Detail>) => Promise<Offer | undefined>
 
 /** The way to say yes to definitions, which is a waiver when any finding blocks. */
 export function approving(blocking: readonly Finding[]): Choice {

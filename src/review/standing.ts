@@ -5,7 +5,7 @@ import { Problem } from '../protocol/problem.ts'
 import { removeGrant, type Grant } from '../store/grants.ts'
 import type { Home } from '../store/home.ts'
 import { addPause, EVERY_SERVER, listPauses, removePause } from '../store/pauses.ts'
-import type { Decider } from './reviewer.ts'
+import type { Decider } from './decider.ts'
 
 export async function pause(home: Home, server: string, decider: Decider): Promise<void> {
   // A misspelt name must not look like a server stopped.
