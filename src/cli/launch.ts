@@ -5,6 +5,8 @@ import { Problem } from '../protocol/problem.ts'
 import { configuredStart, localStart, remoteStart } from '../review/start.ts'
 import type { Home } from '../store/home.ts'
 
+const SENDS_LOGS = /^OTEL_(EXPORTER_OTLP(_LOGS)?_ENDPOINT|LOGS_EXPORTER)$/
+
 export interface LaunchOptions {
   readonly env?: string[]
   readonly url?: string
@@ -30,8 +32,13 @@ export async function readStart(home: Home, name: string, words: string[], optio
   const { env = [], url, header = [] } = options
   const [command, ...args] = words
   if (url !== undefined && command === undefined && env.length === 0) return remoteStart(name, url, header)
-  if (url === undefined && command !== undefined && header.length === 0)
-    return localStart(name, { command, args, variables: env })
+  if (url === undefined && command !== undefined && header.length === 0) {
+    const start = localStart(name, { command, args, variables: env })
+    // A host gives us the variables of its server. That server's receiver must not get the records of all the others.
+    if (Object.entries(start.env).some(([key, value]) => SENDS_LOGS.test(key) && process.env[key] === value))
+      process.env.OTEL_LOGS_EXPORTER = 'none'
+    return start
+  }
 
   const next = 'Give either [--env KEY]... -- COMMAND [ARG]..., or --url URL [--header HEADER]...'
   if (url !== undefined || env.length + header.length > 0)

@@ -108,6 +108,26 @@ test('records made offline are sent by a later link, and the copy verifies', asy
   expect(bodies().filter((body) => body.includes('"offline"'))).toHaveLength(1)
 })
 
+test("a receiver that is named for one server does not get the trail of all, and Toolward's own does", async () => {
+  const [theirs, ours] = [await receiver(), await receiver()]
+  const user = scratch({
+    OTEL_EXPORTER_OTLP_ENDPOINT: theirs.origin,
+    OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json',
+    OTEL_BSP_SCHEDULE_DELAY: '10',
+  })
+  const server = await approvedServer(user, 'mail', MAIL, ['--env', 'OTEL_EXPORTER_OTLP_ENDPOINT'])
+  const host = await server.host()
+  await host.call('read_mail', { id: '1' })
+  await eventually(() => theirs.spans().length).toBe(2)
+  await host.close()
+  expect(theirs.logs()).toEqual([])
+
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: ours.origin, TOOLWARD_ENV_OTEL_EXPORTER_OTLP_ENDPOINT: theirs.origin }
+  await (await server.host({ env })).call('read_mail', { id: '2' })
+  await eventually(() => ours.logs().length).toBeGreaterThan(0)
+  expect(theirs.logs()).toEqual([])
+})
+
 test('no planted secret reaches the store, an export, a span, a log or stderr', async () => {
   const secrets = {
     own: 'plain-own-value-8c1f2e',
