@@ -88,9 +88,11 @@ function guardFindings(server: Server, stateDir: string): HostFinding[] {
   return isOurProgram(wrapper.program, stateDir) ? [] : [found(server, RULES.foreign, wrapper.program.join(' '))]
 }
 
-/** The evidence says where a secret is, never what it is. */
+/** The evidence says where a secret is, once for each place, and never what it is. */
 function secretFindings(server: Server): HostFinding[] {
-  return secretsOf(server).map(({ kind, path }) => found(server, RULES.secret, `${kind} in ${path.join('.')}`, path))
+  return secretsOf(server)
+    .filter(({ path }, index, all) => path !== all[index - 1]?.path)
+    .map(({ kind, path }) => found(server, RULES.secret, `${kind} in ${path.join('.')}`, path))
 }
 
 function launchFindings(server: Server): HostFinding[] {
@@ -136,6 +138,7 @@ function found(server: Server, { id, severity, owasp, reason }: Rule, evidence: 
   const { tree } = server.file
   const path = [...server.path, ...below]
   const line = lineAt(tree.text, (nodeAt(tree, path) ?? nodeAt(tree, server.path))?.start ?? 0)
-  const shown = maskSecrets(evidence).slice(0, 200)
+  const secrets = secretsOf(server).map(({ value }) => value)
+  const shown = maskSecrets(evidence, secrets).slice(0, 200)
   return { id, severity, owasp, reason, field: pointer(path), span: [0, 0], evidence: shown, server: server.name, line }
 }

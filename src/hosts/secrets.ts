@@ -12,7 +12,7 @@ export interface WrittenSecret {
 
 const NO_SECRET = /^(bearer|basic|token)?\s*(.{0,7}|<.*>|\{\{.*\}\}|\$.*|[~.]?\/.*|op:\/\/.*|your[-_ ].*)$/i
 
-/** The secrets that are written out in an entry, known by their format or by what they are called. */
+/** The secrets that are written out in an entry, known by their format or by what they are called. They may overlap. */
 export function secretsOf({ value: entry, file }: Server): WrittenSecret[] {
   const visit = (path: Path, label: string): WrittenSecret[] => {
     const value = at(entry, ...path)
@@ -26,12 +26,13 @@ export function secretsOf({ value: entry, file }: Server): WrittenSecret[] {
       )
 
     const written = withoutReferences(value, file.dialect.variables)
-    const [formatted] = findSecrets(written)
-    if (formatted) return [{ path, kind: formatted.kind, value: written.slice(formatted.start, formatted.end) }]
     const [, inlineLabel = label, inline = written] = /^([\w-]+)(?:=|: )(.*)/s.exec(written) ?? []
     const isNamed = [label, inlineLabel].some((name) => isSecretName(name)) && !NO_SECRET.test(inline)
-    if (isNamed) return [{ path, kind: 'a secret', value: isSecretName(label) ? written : inline }]
-    return secretsWithin(written).map((secret) => ({ path, kind: 'a secret', value: secret }))
+    const named = [...(isNamed ? [isSecretName(label) ? written : inline] : []), ...secretsWithin(written)]
+    return [
+      ...findSecrets(written).map(({ kind, start, end }) => ({ path, kind, value: written.slice(start, end) })),
+      ...named.map((secret) => ({ path, kind: 'a secret', value: secret })),
+    ]
   }
   return visit([], '')
 }
