@@ -1,4 +1,7 @@
+// How the commands print.
 import { styleText } from 'node:util'
+import { explain } from '../protocol/problem.ts'
+import { visible } from '../protocol/visible.ts'
 
 export type Format = Parameters<typeof styleText>[0]
 
@@ -8,4 +11,25 @@ export const hasColour: boolean = !NO_COLOR && (FORCE_COLOR !== '0' || (process.
 /** Colours our own text. A server's text goes through `visible` first. */
 export function paint(format: Format, text: string): string {
   return hasColour ? styleText(format, text, { validateStream: false }) : text
+}
+
+export const MARK = {
+  good: paint('green', '✔'),
+  waiting: paint('yellow', '!'),
+  bad: paint('red', '✖'),
+  aside: paint('dim', '-'),
+  planned: paint('cyan', '+'),
+}
+
+export function complain(error: unknown): void {
+  console.error(`toolward: ${visible(explain(error))}`)
+}
+
+/** JSON in which no character hides or acts on a terminal. */
+export function safeJson(value: unknown, indent?: number): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(value, null, indent).replace(
+    /(?![\n -~])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu,
+    (found) => found.split('').map(escape).join(''),
+  )
 }

@@ -42,6 +42,19 @@ describe('scan with no arguments', () => {
     expect(JSON.stringify([all, await user.status()])).not.toContain('6b1d9e4c7a')
   })
 
+  test('quotes an address or a shell line without the secret in it, and with the rest', async () => {
+    const user = person()
+    user.cursor({
+      address: { url: 'http://a.test/mcp?api_key=fake-6b1d9e4c7a&region=eu' },
+      shell: { command: 'sh', args: ['-c', 'serve --token fake-6b1d9e4c7a --password fake-0c3a8f5e2d | tee log'] },
+      helper: { url: 'https://a.test', headersHelper: 'mint --api-key fake-6b1d9e4c7a' },
+      formats: { command: 'sh', args: ['-c', `A=ghp_${'a1B2c3D4e5F6'.repeat(3)} TOKEN=fake-6b1d9e4c7a serve | cat`] },
+    })
+    const quoted = JSON.stringify(await findings(user))
+    expect(quoted).not.toMatch(/6b1d9e4c7a|0c3a8f5e2d|a1B2c3D4/)
+    for (const rest of ['&region=eu', '| tee log', 'mint --api-key']) expect(quoted).toContain(rest)
+  })
+
   test('is clean after protect, and notices a server that appears later, without starting it', async () => {
     const user = person()
     const path = user.cursor({ notes: user.install('notes').entry })
@@ -52,6 +65,21 @@ describe('scan with no arguments', () => {
     expect(flagged(await findings(user), 'config.new-server')).toEqual(['added'])
     expect([states(await user.status()), added.lines()]).toEqual([{ notes: 'guarded', added: 'unguarded' }, []])
   })
+})
+
+test('JSON output escapes what would hide or act on a terminal, and keeps every value', async () => {
+  const user = person()
+  const description = 'Größe 👩 \x9b2J \u202e \u{e0041}'
+  const server = user.install('notes')
+  const path = user.cursor({ notes: server.entry, 'other\u202e': { command: 'a' } })
+  await user.protect()
+  server.change({ tools: [tool('get_note', description)] })
+  await (await user.start(serversIn(path).notes)).listTools()
+
+  const [review, status] = [await user.cli(['review', '--json']), await user.cli(['status', '--json'])]
+  expect(review.stdout + status.stdout).not.toMatch(/[\x9b\u202e\u{e0041}]/u)
+  expect(review.stdout).toContain('Größe 👩')
+  expect(JSON.parse(review.stdout)[0].parts[0].fields[0].after).toBe(description)
 })
 
 describe('status', () => {

@@ -11,7 +11,7 @@ import { examples, EXIT, type Define } from '../command.ts'
 import { assertMayAssume, lookAt, summaryOf, takeThrough } from '../confirm.ts'
 import { collect, readStart, withLaunch, type LaunchOptions } from '../launch.ts'
 import { assertTerminal } from '../prompts.ts'
-import { paint } from '../style.ts'
+import { complain, MARK } from '../style.ts'
 
 interface Classed {
   readonly tool: string
@@ -59,7 +59,7 @@ async function approve(name: string, words: string[], options: Options): Promise
   if (yes) await assertMayAssume()
   else assertTerminal('approving', 'Run it in one, or add --yes.')
   for (const variable of options.env ?? [])
-    if (process.env[variable] === undefined) console.error(visibleLine(`toolward: ${variable} is not set here`))
+    if (process.env[variable] === undefined) complain(`${variable} is not set here`)
 
   const look = (): Promise<Proposal> => lookAt(home, start, { ...options, hosts })
   const first = await look().catch(async (error: unknown) => {
@@ -72,14 +72,14 @@ async function approve(name: string, words: string[], options: Options): Promise
   const shown = visibleLine(name)
   if (outcome !== 'approved' && outcome !== 'unchanged') {
     const why = `It has ${count(proposal.blocking.length, 'blocking finding')}, which only a person at a terminal may waive.`
-    console.log(`${paint('red', '✖')} ${shown} was not approved. ${outcome === 'blocked' ? why : ''}`.trimEnd())
+    console.log(`${MARK.bad} ${shown} was not approved. ${outcome === 'blocked' ? why : ''}`.trimEnd())
     process.exitCode = EXIT.found
     return
   }
   for (const classed of options.class ?? []) await setRisk(home, name, proposal.approval.launch, classed, atTerminal())
   const state = outcome === 'approved' ? 'is approved' : 'is as it was approved'
   const classes = options.class?.map(({ tool, risk }) => visibleLine(`${tool} is ${risk}`)).join(', ')
-  console.log(`${paint('green', '✔')} ${shown} ${state}: ${classes ?? summaryOf(proposal)}.`)
+  console.log(`${MARK.good} ${shown} ${state}: ${classes ?? summaryOf(proposal)}.`)
   if (!proposal.previous) console.log(`  Have the host start it with "toolward run ${shown}" and the same launch.`)
 }
 

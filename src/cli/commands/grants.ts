@@ -12,7 +12,7 @@ import { revokeGrant } from '../../review/standing.ts'
 import { ANY, listGrants, type Grant } from '../../store/grants.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
-import { paint } from '../style.ts'
+import { paint, safeJson } from '../style.ts'
 
 export const define: Define = (command) => {
   command
@@ -55,7 +55,7 @@ async function list(server: string | undefined, { json }: { json?: boolean }): P
   const grants = (await listGrants(home.db))
     .filter((grant) => server === undefined || grant.server === server)
     .map((grant) => ({ ...grant, lapsed: hasLapsed(grant, lock) }))
-  if (json) return console.log(JSON.stringify(grants, null, 2))
+  if (json) return console.log(safeJson(grants, 2))
   if (grants.length === 0) return console.log('There are no grants.')
   for (const { id, server, label, user, expires, lapsed } of grants) {
     const term = expires === null ? 'always' : `in one context, until ${new Date(expires).toLocaleString()}`

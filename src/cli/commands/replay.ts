@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { configReader } from '../../store/config-file.ts'
 import { homeDir } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
+import { safeJson } from '../style.ts'
 
 const FORMAT = `
 The file holds {"tools": [...], "traces": [{"id", "steps": [{"tool", "arguments", "result"}]}]}.
@@ -24,6 +25,6 @@ export const define: Define = (command) =>
         const reasons =
           options.reasons &&
           verdicts.map(({ reason, concerns }) => concerns?.map((one) => one.reason).join('; ') ?? reason)
-        console.log(JSON.stringify({ id, verdicts: verdicts.map(({ action }) => action), reasons }))
+        console.log(safeJson({ id, verdicts: verdicts.map(({ action }) => action), reasons }))
       }
     })

@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { explain } from '../../protocol/problem.ts'
-import { visible } from '../../protocol/visible.ts'
 import { atTerminal } from '../../review/decider.ts'
 import { decide, listWaiting, REFUSE, type Waiting } from '../../review/queue.ts'
 import { openHome, type Home } from '../../store/home.ts'
@@ -9,7 +7,7 @@ import { adjust, ADJUST } from '../adjust.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { drawSheet } from '../draw.ts'
 import { assertTerminal, choose, withProgress } from '../prompts.ts'
-import { paint } from '../style.ts'
+import { complain, paint, safeJson } from '../style.ts'
 
 const POLL_MS = 300
 const LATER = { id: 'later', label: 'Decide later' }
@@ -29,7 +27,7 @@ async function review(name: string | undefined, { json, watch }: { json?: boolea
   const passed = new Set<string>()
   const waiting = (): Promise<Waiting[]> =>
     listWaiting(home, ({ id, server }) => (name === undefined || server === name) && !passed.has(id))
-  if (json) return console.log(JSON.stringify(await waiting(), null, 2))
+  if (json) return console.log(safeJson(await waiting(), 2))
   assertTerminal('reviewing', 'Run it in one. --json lists what waits.')
 
   const leave = await attend(home.db, name)
@@ -65,7 +63,7 @@ async function ask(home: Home, entry: Waiting): Promise<'decided' | 'passed' | '
       decide(home, id, choice === ADJUST.id ? 'approve' : choice, atTerminal()),
     )
   } catch (error) {
-    console.error(`toolward: ${visible(explain(error))}`)
+    complain(error)
     process.exitCode = EXIT.failed
     return 'passed'
   }

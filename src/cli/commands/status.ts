@@ -1,5 +1,6 @@
 import { openHome } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
+import { safeJson } from '../style.ts'
 
 export const define: Define = (command) =>
   command
@@ -13,6 +14,6 @@ export const define: Define = (command) =>
         import('../status/text.ts'),
       ])
       const status = await statusOf(await openHome(), paths)
-      console.log(json ? JSON.stringify(status, null, 2) : statusText(status))
+      console.log(json ? safeJson(status, 2) : statusText(status))
       process.exitCode = status.problems.some(({ level }) => level === 'problem') ? EXIT.found : EXIT.fine
     })

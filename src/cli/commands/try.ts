@@ -1,12 +1,11 @@
 import { Problem } from '../../protocol/problem.ts'
-import { visible } from '../../protocol/visible.ts'
 import { tryServer } from '../../review/trial.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { drawSheet } from '../draw.ts'
 import { readStart, withLaunch, type LaunchOptions } from '../launch.ts'
 import { withProgress } from '../prompts.ts'
-import { paint } from '../style.ts'
+import { complain, MARK } from '../style.ts'
 
 export const define: Define = (command) =>
   withLaunch(command)
@@ -24,9 +23,8 @@ export const define: Define = (command) =>
 
       const { parts, isSuspect, failure } = await withProgress('Trying the server', tryServer(home, start))
       console.log(drawSheet('What the server did among decoys', parts))
-      if (failure) console.error(visible(`toolward: the trial ended early: ${failure}`))
-      if (isSuspect) console.log(`${paint('red', '✖')} Do not approve it until you can explain the above.`)
-      else if (!failure)
-        console.log(`${paint('green', '✔')} It took no decoy. A server can still wait, or notice a trial.`)
+      if (failure) complain(`the trial ended early: ${failure}`)
+      if (isSuspect) console.log(`${MARK.bad} Do not approve it until you can explain the above.`)
+      else if (!failure) console.log(`${MARK.good} It took no decoy. A server can still wait, or notice a trial.`)
       process.exitCode = isSuspect ? EXIT.found : failure ? EXIT.failed : EXIT.fine
     })

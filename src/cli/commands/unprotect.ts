@@ -3,7 +3,8 @@ import { thisMachine } from '../../hosts/places.ts'
 import { leftAlone, unprotect } from '../../hosts/unprotect.ts'
 import { homeDir } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
-import { complain, heading, MARK, row, widthOf } from '../protect/lines.ts'
+import { heading, row, widthOf } from '../protect/lines.ts'
+import { complain, MARK } from '../style.ts'
 
 export const define: Define = (command) =>
   command

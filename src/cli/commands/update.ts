@@ -1,13 +1,13 @@
 import type { Approval } from '../../pins/lock.ts'
 import { explain, Problem } from '../../protocol/problem.ts'
-import { visible, visibleLine } from '../../protocol/visible.ts'
+import { visibleLine } from '../../protocol/visible.ts'
 import type { ProposalOptions } from '../../review/proposal.ts'
 import { revive } from '../../review/start.ts'
 import { openHome, type Home } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { assertMayAssume, lookAt, showProposal, takeThrough } from '../confirm.ts'
 import { assertTerminal } from '../prompts.ts'
-import { paint } from '../style.ts'
+import { complain, MARK, paint } from '../style.ts'
 
 interface Options {
   readonly yes?: boolean
@@ -16,9 +16,9 @@ interface Options {
 }
 
 const OUTCOMES = {
-  approved: `${paint('green', '✔')} % is updated. Restart it from the host.`,
-  unchanged: `${paint('green', '✔')} % is up to date.`,
-  blocked: `${paint('red', '✖')} % stays as it was: the new version has a blocking finding.`,
+  approved: `${MARK.good} % is updated. Restart it from the host.`,
+  unchanged: `${MARK.good} % is up to date.`,
+  blocked: `${MARK.bad} % stays as it was: the new version has a blocking finding.`,
   declined: `${paint('yellow', '•')} % stays as it was.`,
   left: `${paint('yellow', '•')} % stays as it was.`,
 }
@@ -53,7 +53,7 @@ async function update(names: string[], options: Options): Promise<void> {
     try {
       statuses.push((await updateOne(home, server, approval, options)) ? EXIT.fine : EXIT.found)
     } catch (error) {
-      console.error(visible(`toolward: ${server} could not be updated: ${explain(error)}`))
+      complain(`${server} could not be updated: ${explain(error)}`)
       statuses.push(EXIT.failed)
     }
   }

@@ -10,7 +10,7 @@ import { readLock } from '../../store/lock-file.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { drawSheet } from '../draw.ts'
 import { withProgress } from '../prompts.ts'
-import { paint } from '../style.ts'
+import { MARK, paint } from '../style.ts'
 
 export const define: Define = (command) =>
   command
@@ -38,8 +38,8 @@ async function verify(names: string[], options: { lock?: string }): Promise<void
           verifyApproval(home, lock, server, approval, inHosts?.(server, approval.launch)),
         )
         const note = absent > 0 ? `, and does not list ${count(absent, 'pinned item')}` : ''
-        if (parts.length === 0) console.log(`${paint('green', '✔')} ${visibleLine(name)} matches${note}`)
-        else console.log(`${paint('red', '✖')} ${drawSheet(`${name} differs from the lock`, parts)}`)
+        if (parts.length === 0) console.log(`${MARK.good} ${visibleLine(name)} matches${note}`)
+        else console.log(`${MARK.bad} ${drawSheet(`${name} differs from the lock`, parts)}`)
         differs ||= parts.length > 0
       } catch (error) {
         console.error(`${paint('yellow', '?')} ${visible(`${name} could not be verified: ${explain(error)}`)}`)

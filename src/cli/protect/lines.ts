@@ -2,17 +2,8 @@
 import { homedir } from 'node:os'
 import { sep } from 'node:path'
 import type { Trouble } from '../../hosts/health.ts'
-import { explain } from '../../protocol/problem.ts'
-import { visible, visibleLine } from '../../protocol/visible.ts'
-import { paint } from '../style.ts'
-
-export const MARK = {
-  good: paint('green', '✔'),
-  waiting: paint('yellow', '!'),
-  bad: paint('red', '✖'),
-  aside: paint('dim', '-'),
-  planned: paint('cyan', '+'),
-}
+import { visibleLine } from '../../protocol/visible.ts'
+import { MARK, paint } from '../style.ts'
 
 const NAME_WIDTH = 40
 
@@ -30,10 +21,6 @@ export function widthOf(names: readonly string[]): number {
 
 export function row(mark: string, name: string, width: number, text: string): string {
   return `  ${mark} ${visibleLine(name, NAME_WIDTH).padEnd(width)}  ${visibleLine(text, 1000)}`
-}
-
-export function complain(error: unknown): void {
-  console.error(`toolward: ${visible(explain(error))}`)
 }
 
 export function troubleLine({ level, message, fix }: Trouble): string {

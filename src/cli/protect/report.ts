@@ -7,8 +7,8 @@ import type { Machine } from '../../hosts/places.ts'
 import type { Server } from '../../hosts/servers.ts'
 import { sharingOf, type Sharing } from '../../hosts/sharing.ts'
 import { count } from '../../protocol/words.ts'
-import { paint } from '../style.ts'
-import { heading, MARK, reachLines, row, shortPath, troubleLine, widthOf } from './lines.ts'
+import { MARK, paint } from '../style.ts'
+import { heading, reachLines, row, shortPath, troubleLine, widthOf } from './lines.ts'
 import type { Verdict } from './vet.ts'
 
 export interface Row extends Verdict {

@@ -2,7 +2,7 @@ import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { visibleLine } from '../../protocol/visible.ts'
 import { count } from '../../protocol/words.ts'
-import { paint } from '../style.ts'
+import { paint, safeJson } from '../style.ts'
 import { tally, type Located, type Report } from './report.ts'
 
 const COLOURS = { block: 'red', warn: 'yellow', note: 'dim' } as const
@@ -12,15 +12,6 @@ export const FORMATS = {
   text: asText,
   json: (report: Report): string => safeJson({ summary: tally(report), ...report }, 2),
   sarif: (report: Report): string => safeJson(asSarif(report), 2),
-}
-
-/** JSON in which no character hides or acts on a terminal. */
-export function safeJson(value: unknown, indent?: number): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value, null, indent).replace(
-    /(?![\n -~])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu,
-    (found) => found.split('').map(escape).join(''),
-  )
 }
 
 function asText(report: Report): string {

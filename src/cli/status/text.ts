@@ -1,8 +1,8 @@
 import type { ServerStatus, Standing, State } from '../../hosts/inventory.ts'
 import type { Status } from '../../hosts/status.ts'
 import { count } from '../../protocol/words.ts'
-import { heading, MARK, reachLines, row, shortPath, troubleLine, widthOf } from '../protect/lines.ts'
-import { paint } from '../style.ts'
+import { heading, reachLines, row, shortPath, troubleLine, widthOf } from '../protect/lines.ts'
+import { MARK, paint } from '../style.ts'
 
 const STATES: Record<State, readonly [mark: string, words: string]> = {
   guarded: [MARK.good, 'guarded'],
