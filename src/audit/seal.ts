@@ -7,8 +7,14 @@ import type { Database, Statement } from '../store/database.ts'
 import { readText, writeAtomically } from '../store/files.ts'
 import type { Home } from '../store/home.ts'
 import { chainsOf, type Chain } from './chains.ts'
-import { contradictions, NO_CLAIMS, readCheckpoint, signCheckpoint } from './checkpoint.ts'
-import type { Checkpoint, Claims } from './checkpoint.ts'
+import {
+  contradictions,
+  NO_CLAIMS,
+  readCheckpoint,
+  signCheckpoint,
+  type Checkpoint,
+  type Claims,
+} from './checkpoint.ts'
 import { signerOf, type Signer } from './signer.ts'
 
 const MAX_DAMAGE = 20

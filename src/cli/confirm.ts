@@ -1,6 +1,7 @@
 // Takes a launch from a first look to an approval, with a person or with --yes.
 import { assertAllowed } from '../config/forbid.ts'
 import type { Start } from '../pins/launch.ts'
+import type { Approval } from '../pins/lock.ts'
 import { toolNames } from '../pins/pins.ts'
 import { Problem } from '../protocol/problem.ts'
 import { count } from '../protocol/words.ts'
@@ -88,7 +89,7 @@ export async function assertMayAssume(): Promise<void> {
 }
 
 /** Such as "14 tools, of which 4 ask first". */
-export function summaryOf({ approval }: Pick<Proposal, 'approval'>): string {
+export function summaryOf(approval: Approval): string {
   const asking = classesThatAsk(approval).flatMap(({ tools }) => tools).length
   const tools = count(toolNames(approval.pins).length, 'tool')
   return asking === 0 ? tools : `${tools}, of which ${asking} ${asking === 1 ? 'asks' : 'ask'} first`

@@ -4,6 +4,7 @@ import type { Start } from '../pins/launch.ts'
 import { Problem } from '../protocol/problem.ts'
 import { configuredStart, localStart, remoteStart } from '../review/start.ts'
 import type { Home } from '../store/home.ts'
+import { collect } from './command.ts'
 
 const SENDS_LOGS = /^OTEL_(EXPORTER_OTLP(_LOGS)?_ENDPOINT|LOGS_EXPORTER)$/
 
@@ -11,10 +12,6 @@ export interface LaunchOptions {
   readonly env?: string[]
   readonly url?: string
   readonly header?: string[]
-}
-
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value]
 }
 
 /** The command's action gets the name, the words after `--`, and its options. */

@@ -7,8 +7,12 @@ import { paint } from './style.ts'
 
 const QUIET_MS = 700
 
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stdout.isTTY
+}
+
 export function assertTerminal(what: string, next: string): void {
-  if (!process.stdin.isTTY || !process.stdout.isTTY) throw new Problem('NO_TERMINAL', `${what} needs a terminal`, next)
+  if (!hasTerminal()) throw new Problem('NO_TERMINAL', `${what} needs a terminal`, next)
 }
 
 /** The id of the choice, which is the first until the person moves. Nothing when they cancel. */

@@ -11,7 +11,7 @@ import { hasBrowser, openBrowser } from '../upstream/oauth/browser.ts'
 import { signIn, type SignedIn } from '../upstream/oauth/index.ts'
 import { drawSheet } from './draw.ts'
 import { readStart, type LaunchOptions } from './launch.ts'
-import { choose } from './prompts.ts'
+import { choose, hasTerminal } from './prompts.ts'
 
 /** The remote server that a command line names. A name alone will do once Toolward has met the server. */
 export async function readRemote(
@@ -44,7 +44,7 @@ export function signInHere(
     if (opens) await openBrowser(url).catch((error: unknown) => log(explain(error)))
   }
   const confirm = async (change: Part[]): Promise<boolean> => {
-    if (!process.stdin.isTTY || !process.stdout.isTTY) return false
+    if (!hasTerminal()) return false
     console.log(drawSheet(`The sign-in of ${start.name} is not the one that you approved`, change))
     const choices = [
       { id: 'later', label: 'Leave it for review' },

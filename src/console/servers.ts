@@ -1,6 +1,6 @@
 // The approved servers, and what each may do.
 import type { Risk } from '../config/risk.ts'
-import { approvalsOf, launchId } from '../pins/approvals.ts'
+import { approvalsOf, areSandboxed, launchId } from '../pins/approvals.ts'
 import { commandLine } from '../pins/launch.ts'
 import type { Approval, Pin } from '../pins/lock.ts'
 import { classScope, toolScope } from '../policy/call.ts'
@@ -20,8 +20,8 @@ export async function listServers(home: Home): Promise<ServerSummary[]> {
   return Object.entries((await home.lock.read()).servers).map(([name, approvals]) => {
     const risks: Record<string, number> = {}
     for (const { risk = 'write' } of toolsOf(approvals)) risks[risk] = (risks[risk] ?? 0) + 1
-    const local = approvals.filter(({ launch }) => 'command' in launch)
-    const kind = local.length === 0 ? 'remote' : local.every(({ sandbox }) => sandbox) ? 'sandboxed' : 'unconfined'
+    const sandboxed = areSandboxed(approvals)
+    const kind = sandboxed === null ? 'remote' : sandboxed ? 'sandboxed' : 'unconfined'
     return { name, kind, isPaused: paused.includes(name) || paused.includes(EVERY_SERVER), risks }
   })
 }

@@ -84,6 +84,12 @@ function folderTroubles(files: readonly HostFile[], stateDir: string): Trouble[]
   return found
 }
 
+const UNGUARDED = [
+  ['unguarded', 'unguarded', 'not guarded'],
+  ['broken', 'wrapper', 'wrapped by another Toolward or a missing Node'],
+  ['invalid', 'invalid', 'entries that cannot be read'],
+] as const
+
 function serverTroubles({ hosts, elsewhere }: Inventory, { pending }: Facts): Trouble[] {
   const about = (among: readonly HostStatus[], test: (server: ServerStatus) => boolean): string[] =>
     among.flatMap(({ servers }) => servers.filter((one) => !one.disabled && test(one)).map(({ name }) => name))
@@ -95,24 +101,13 @@ function serverTroubles({ hosts, elsewhere }: Inventory, { pending }: Facts): Tr
   const unsandboxed = elsewhere.filter(({ sandboxed }) => sandboxed === false).map(({ name }) => name)
 
   return [
-    ...hosts.flatMap((host) => {
-      const fix = FIXES[host.scope](host.path)
-      return [
-        ...listing(
-          about([host], ({ state }) => state === 'unguarded'),
-          (list) => problem('unguarded', `not guarded in ${host.host}: ${list}`, fix),
-        ),
-        ...listing(
-          about([host], ({ state }) => state === 'broken'),
-          (list) => problem('wrapper', `wrapped by another Toolward or a missing Node in ${host.host}: ${list}`, fix),
-        ),
-        ...listing(
-          about([host], ({ state }) => state === 'invalid'),
-          (list) =>
-            problem('invalid', `entries that cannot be read in ${host.host}: ${list}`, `Correct them in ${host.path}.`),
-        ),
-      ]
-    }),
+    ...hosts.flatMap((host) =>
+      UNGUARDED.flatMap(([state, id, what]) => {
+        const fix = state === 'invalid' ? `Correct them in ${host.path}.` : FIXES[host.scope](host.path)
+        const names = about([host], (server) => server.state === state)
+        return listing(names, (list) => problem(id, `${what} in ${host.host}: ${list}`, fix))
+      }),
+    ),
     ...listing(waiting, (list) => awaited('review', `waiting for your review: ${list}`, 'Run `toolward review`.')),
     ...listing(
       about(hosts, (one) => one.state === 'unapproved' && one.waiting === 0),

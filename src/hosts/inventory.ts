@@ -1,9 +1,10 @@
 // Every server on the machine, with what the lock and the store say of it. Nothing is started.
 import type { Config } from '../config/schema.ts'
 import { admit } from '../guard/admit.ts'
-import { approvalsOf, launchId } from '../pins/approvals.ts'
+import { approvalsOf, areSandboxed, launchId } from '../pins/approvals.ts'
 import type { Launch } from '../pins/launch.ts'
 import type { Approval, Lock } from '../pins/lock.ts'
+import { toolNames } from '../pins/pins.ts'
 import { maskSecrets } from '../scan/secrets.ts'
 import { EVERY_SERVER, type Pause } from '../store/pauses.ts'
 import type { Pending } from '../store/pending.ts'
@@ -106,12 +107,10 @@ function standing(
 ): Standing {
   const ids = approvals.map((approval) => launchId(approval.launch))
   const times = runs.filter((run) => run.server === name && ids.includes(run.launch)).map(({ time }) => time)
-  const local = approvals.filter((approval) => 'command' in approval.launch)
-  const tools = approvals.flatMap(({ pins }) => pins.filter(({ kind }) => kind === 'tool').map((pin) => pin.name))
   return {
     launch: launch ?? null,
-    sandboxed: local.length > 0 ? local.every(({ sandbox }) => sandbox) : null,
-    tools: new Set(tools).size,
+    sandboxed: areSandboxed(approvals),
+    tools: toolNames(approvals.flatMap(({ pins }) => pins)).length,
     waiting: pending.filter(({ server }) => server === name).length,
     paused: name !== undefined && pauses.some(({ server }) => server === name || server === EVERY_SERVER),
     lastRun: times.length > 0 ? new Date(Math.max(...times)).toISOString() : null,

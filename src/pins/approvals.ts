@@ -20,6 +20,12 @@ export function findApproval(lock: Lock, server: string, launch: Launch): Approv
   return approvalsOf(lock, server).find((approval) => launchId(approval.launch) === id)
 }
 
+/** Whether all the local launches are confined. Null when there is none. */
+export function areSandboxed(approvals: readonly Approval[]): boolean | null {
+  const local = approvals.filter(({ launch }) => 'command' in launch)
+  return local.length > 0 ? local.every(({ sandbox }) => sandbox) : null
+}
+
 /** The lock with this approval in place of any for the same launch. */
 export function withApproval(lock: Lock, server: string, approval: Approval): Lock {
   const id = launchId(approval.launch)

@@ -54,6 +54,12 @@ export interface Proposal {
 const SETTLED_BY_APPROVAL = ['launch', 'proposal', 'definitions', 'artifact', 'authority']
 const UNCONFINED = 'none: it runs with all of your files and network'
 
+const NOT_STARTED: Looked = { unseen: 'It is not started until its code is approved.' }
+
+interface Looked extends Pick<Proposal, 'unseen'> {
+  readonly snapshot?: Snapshot
+}
+
 export async function propose(home: Home, asked: Start, options: ProposalOptions = {}): Promise<Proposal> {
   const [lock, config] = [await home.lock.read(), await home.config()]
   const { start, approval: previous } = admit(lock, asked) ?? { start: asked }
@@ -71,25 +77,9 @@ export async function propose(home: Home, asked: Start, options: ProposalOptions
   const isKnown = previous !== undefined && isDeepStrictEqual(previous.artifact, reach.artifact)
   const early = isKnown ? [] : blockingIn(opening)
 
-  const isUpdate = options.update === true && !isKnown
-  // Newer code that nobody has reviewed runs only where it can do no harm.
-  const harmless = isUpdate ? withoutReach(start, reach) : { start, reach }
-  let unseen = early.length > 0 || !harmless ? 'It is not started until its code is approved.' : undefined
-  let snapshot: Snapshot = { eras: previous?.eras ?? [], seen: [] }
-  try {
-    // The first look at a remote server is what finds its authority.
-    if (harmless && !unseen && !(options.update && isKnown))
-      snapshot = await look(
-        home,
-        harmless.start,
-        { ...harmless.reach, authority: undefined },
-        options.log,
-        options.connect,
-      )
-  } catch (error) {
-    if (!options.mayFail) throw error
-    unseen = explain(error)
-  }
+  const isUpToDate = options.update === true && isKnown
+  const looked = early.length > 0 ? NOT_STARTED : isUpToDate ? {} : await firstLook(home, start, reach, options)
+  const { snapshot = { eras: previous?.eras ?? [], seen: [] }, unseen } = looked
   const { authority, parts: authorityParts } =
     'url' in start && !unseen && !options.connect
       ? await (await import('../upstream/oauth/index.ts')).proposeAuthority(home, start, previous?.authority)
@@ -158,6 +148,18 @@ export async function look(
 
 export function blockingIn(parts: readonly Part[]): Finding[] {
   return parts.flatMap(({ findings = [] }) => findings.filter(isBlocking))
+}
+
+async function firstLook(home: Home, start: Start, reach: Reach, options: ProposalOptions): Promise<Looked> {
+  // Newer code that nobody has reviewed runs only where it can do no harm.
+  const harmless = options.update ? withoutReach(start, reach) : { start, reach }
+  if (!harmless) return NOT_STARTED
+  try {
+    return { snapshot: await look(home, harmless.start, harmless.reach, options.log, options.connect) }
+  } catch (error) {
+    if (!options.mayFail) throw error
+    return { unseen: explain(error) }
+  }
 }
 
 async function proposeReach(

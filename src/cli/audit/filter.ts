@@ -16,11 +16,6 @@ export function withFilters(command: Command): Command {
     )
 }
 
-export function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999999.')
-  return Number(text)
-}
-
 export function parseTrace(text: string): string {
   if (!/^[\da-f]{4,32}$/i.test(text)) throw new InvalidArgumentError('Give from 4 to 32 hexadecimal digits.')
   return text

@@ -7,9 +7,9 @@ import { atTerminal } from '../../review/decider.ts'
 import type { Proposal } from '../../review/proposal.ts'
 import { setRisk } from '../../review/risk.ts'
 import { openHome } from '../../store/home.ts'
-import { examples, EXIT, type Define } from '../command.ts'
+import { collect, examples, EXIT, type Define } from '../command.ts'
 import { assertMayAssume, lookAt, summaryOf, takeThrough } from '../confirm.ts'
-import { collect, readStart, withLaunch, type LaunchOptions } from '../launch.ts'
+import { readStart, withLaunch, type LaunchOptions } from '../launch.ts'
 import { assertTerminal } from '../prompts.ts'
 import { complain, MARK } from '../style.ts'
 
@@ -79,7 +79,7 @@ async function approve(name: string, words: string[], options: Options): Promise
   for (const classed of options.class ?? []) await setRisk(home, name, proposal.approval.launch, classed, atTerminal())
   const state = outcome === 'approved' ? 'is approved' : 'is as it was approved'
   const classes = options.class?.map(({ tool, risk }) => visibleLine(`${tool} is ${risk}`)).join(', ')
-  console.log(`${MARK.good} ${shown} ${state}: ${classes ?? summaryOf(proposal)}.`)
+  console.log(`${MARK.good} ${shown} ${state}: ${classes ?? summaryOf(proposal.approval)}.`)
   if (!proposal.previous) console.log(`  Have the host start it with "toolward run ${shown}" and the same launch.`)
 }
 

@@ -1,7 +1,8 @@
-import { parseCount, parseTrace, withFilters } from '../audit/filter.ts'
+import { parseTrace, withFilters } from '../audit/filter.ts'
 import { list } from '../audit/list.ts'
-import { examples, type Define } from '../command.ts'
+import { collect, examples, wholeNumber, type Define } from '../command.ts'
 
+const parseCount = wholeNumber(1, 999_999)
 const evidence = (): Promise<typeof import('../audit/evidence.ts')> => import('../audit/evidence.ts')
 const hindsight = (): Promise<typeof import('../audit/incident.ts')> => import('../audit/incident.ts')
 
@@ -50,10 +51,7 @@ export const define: Define = (command) => {
     .description('Check that nothing was changed, removed or reordered')
     .argument('[file]', 'an export, or - for standard input; the store when left out')
     .option('--key <key>', 'the public key that must have signed it')
-    .option('--against <file>', 'an earlier checkpoint or export that it must agree with', (file, all?: string[]) => [
-      ...(all ?? []),
-      file,
-    ])
+    .option('--against <file>', 'an earlier checkpoint or export that it must agree with', collect)
     .action(async (file: string | undefined, options: object) => (await evidence()).verify(file, options))
   command
     .command('checkpoint')

@@ -1,4 +1,3 @@
-import { InvalidArgumentError } from 'commander'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { keepUp } from '../../audit/upkeep.ts'
 import { serveLocally } from '../../console/local.ts'
@@ -8,7 +7,7 @@ import { hasHeldSince } from '../../store/held.ts'
 import { openHome } from '../../store/home.ts'
 import { attend } from '../../store/presence.ts'
 import { hasBrowser, openBrowser } from '../../upstream/oauth/browser.ts'
-import { examples, EXIT, type Define } from '../command.ts'
+import { examples, EXIT, wholeNumber, type Define } from '../command.ts'
 
 const WATCH_MS = 500
 /** How long a browser may take to start, and how long an open page may be silent. */
@@ -23,7 +22,7 @@ interface Options {
 export const define: Define = (command) =>
   command
     .description('Open the web console: servers, reviews, held calls, the timeline and flows')
-    .option('--port <port>', 'the port on 127.0.0.1; any free one by default', parsePort, 0)
+    .option('--port <port>', 'the port on 127.0.0.1; any free one by default', wholeNumber(0, 65_535), 0)
     .option('--no-browser', 'only print the link')
     .option('--until-closed', 'stop when the page is closed')
     .addHelpText('after', examples('toolward console', 'toolward console --no-browser --port 8807'))
@@ -69,9 +68,4 @@ async function run({ port, browser, untilClosed }: Options): Promise<void> {
   await leave()
   await stopUpkeep()
   process.exit(EXIT.fine)
-}
-
-function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number up to 65535.')
-  return Number(text)
 }

@@ -5,12 +5,12 @@ import { corpus, readCases } from '../../eval/corpus/index.ts'
 import { asJson, evaluate, type Plan, type Report } from '../../eval/index.ts'
 import { reportPage } from '../../eval/report/html.ts'
 import { byClass, headline } from '../../eval/report/rows.ts'
+import { splitCommand } from '../../hosts/entry.ts'
 import { Problem } from '../../protocol/problem.ts'
 import { visibleLine } from '../../protocol/visible.ts'
 import { configReader } from '../../store/config-file.ts'
 import { homeDir } from '../../store/home.ts'
-import { examples, EXIT, type Define } from '../command.ts'
-import { collect } from '../launch.ts'
+import { collect, examples, EXIT, wholeNumber, type Define } from '../command.ts'
 import { withProgress } from '../prompts.ts'
 import { paint } from '../style.ts'
 
@@ -27,8 +27,6 @@ interface Options {
   readonly cases?: string[]
 }
 
-const MAX_SIZE = 1000
-
 export const define: Define = (command) =>
   command
     .description('Measure the defence, under your settings, on fake servers. It is offline, and uses none of yours')
@@ -38,8 +36,8 @@ export const define: Define = (command) =>
     .addOption(new Option('--layers', 'also switch each layer off in turn').conflicts('wrapper'))
     .option('--wrapper <command>', "measure another stdio wrapper; the server's command is added to its words", wordsOf)
     .option('--setup <command>', 'run this in the same way before each server is first used', wordsOf)
-    .option('--seed <number>', 'chooses the mutations', wholeNumber, 1)
-    .option('--size <number>', 'attacks in each class', wholeNumber, 20)
+    .option('--seed <number>', 'chooses the mutations', wholeNumber(0, 999_999_999), 1)
+    .option('--size <number>', 'attacks in each class', wholeNumber(0, 1000), 20)
     .option('--only <class>', 'only this class (repeatable)', collect)
     .option('--cases <file>', 'add your own cases, in YAML or JSON (repeatable)', collect)
     .addHelpText(
@@ -54,7 +52,6 @@ export const define: Define = (command) =>
 
 async function run(options: Options): Promise<void> {
   const { seed, size, only, wrapper, setup, unguarded, layers } = options
-  if (size > MAX_SIZE) throw new Problem('USAGE', `--size is over the limit of ${MAX_SIZE}`, 'Run more seeds instead.')
   if (setup && !wrapper) throw new Problem('USAGE', '--setup belongs to a wrapper', 'Add --wrapper.')
   const all = [...corpus(seed, size), ...(await Promise.all((options.cases ?? []).map(readCases))).flat()]
   const classes = new Set(all.map((one) => one.class))
@@ -105,14 +102,8 @@ function asText(report: Report): string {
   ].join('\n')
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Give a whole number.')
-  return Number(text)
-}
-
-/** Split at spaces outside quotes. No shell reads it. */
 function wordsOf(line: string): string[] {
-  const words = [...line.matchAll(/"([^"]*)"|'([^']*)'|(\S+)/g)].map((match) => match[1] ?? match[2] ?? match[3] ?? '')
+  const words = splitCommand(line)
   if (words.length === 0) throw new InvalidArgumentError('Give a command.')
   return words
 }

@@ -1,7 +1,8 @@
 import { visibleLine } from '../../protocol/visible.ts'
 import { openHome } from '../../store/home.ts'
-import { examples, EXIT, type Define } from '../command.ts'
-import { collect, withLaunch, type LaunchOptions } from '../launch.ts'
+import { collect, examples, EXIT, type Define } from '../command.ts'
+import { withLaunch, type LaunchOptions } from '../launch.ts'
+import { readRemote, signInHere } from '../sign-in.ts'
 
 interface Options extends LaunchOptions {
   readonly browser: boolean
@@ -19,7 +20,6 @@ export const define: Define = (command) =>
       examples('toolward login docs', 'toolward login docs --url https://example.com/mcp --no-browser'),
     )
     .action(async (name: string, words: string[], options: Options) => {
-      const { readRemote, signInHere } = await import('../sign-in.ts')
       const home = await openHome()
       const start = await readRemote(home, name, words, options)
       const scopes = options.scope?.flatMap((text) => text.match(/\S+/g) ?? [])

@@ -1,5 +1,5 @@
 import { examples, type Define } from '../command.ts'
-import type { Options } from '../protect/run.ts'
+import { protect, type Options } from '../protect/run.ts'
 
 const DETAILS = `
 Each new server is started in the sandbox, shown to you, pinned, and wrapped in its host's
@@ -20,6 +20,5 @@ export const define: Define = (command) =>
       `${DETAILS}\n${examples('toolward protect', 'toolward protect --dry-run', 'toolward protect .vscode/mcp.json --yes')}`,
     )
     .action(async (paths: string[], options: Options) => {
-      const { protect } = await import('../protect/run.ts')
       process.exitCode = await protect(paths, options)
     })

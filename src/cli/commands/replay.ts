@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { readRecording, replay } from '../../link/replay.ts'
 import { configReader } from '../../store/config-file.ts'
 import { homeDir } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
@@ -19,7 +20,6 @@ export const define: Define = (command) =>
       FORMAT + '\n' + examples('toolward replay traces.json', 'toolward replay --reasons traces.json'),
     )
     .action(async (file: string, options: { reasons?: true }) => {
-      const { readRecording, replay } = await import('../../link/replay.ts')
       const config = await configReader(join(homeDir(), 'toolward.yaml'))()
       for await (const { id, verdicts } of replay(readRecording(file), config)) {
         const reasons =

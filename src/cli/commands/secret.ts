@@ -1,7 +1,8 @@
 import { text } from 'node:stream/consumers'
 import { Problem } from '../../protocol/problem.ts'
 import { visibleLine } from '../../protocol/visible.ts'
-import type { Vault } from '../../secrets/vault.ts'
+import { isUsersSecret, openVault } from '../../secrets/vault.ts'
+import { openHome } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
 
 export const define: Define = (command) => {
@@ -25,20 +26,12 @@ export const define: Define = (command) => {
     .command('list')
     .description('Show the names of the stored secrets, and where each is kept')
     .action(async () => {
-      const { isUsersSecret } = await import('../../secrets/vault.ts')
-      const secrets = (await (await vault()).list()).filter(({ name }) => isUsersSecret(name))
+      const vault = await openVault(await openHome())
+      const secrets = (await vault.list()).filter(({ name }) => isUsersSecret(name))
       for (const { name, store } of secrets) console.log(`${visibleLine(name)}\t${store}`)
       if (secrets.length === 0) console.error('No secrets are stored.')
     })
   command.command('remove').description('Delete a secret').argument('<name>', "the secret's name").action(remove)
-}
-
-async function vault(): Promise<Vault> {
-  const [{ openHome }, { openVault }] = await Promise.all([
-    import('../../store/home.ts'),
-    import('../../secrets/vault.ts'),
-  ])
-  return openVault(await openHome())
 }
 
 async function set(name: string): Promise<void> {
@@ -48,7 +41,7 @@ async function set(name: string): Promise<void> {
   // Never an argument, which other users and the shell's history would see.
   const value = (process.stdin.isTTY ? await ask(name) : await text(process.stdin)).trim()
   if (value === '') throw new Problem('SECRET_MISSING', 'no value was given, so nothing was stored', '')
-  const secrets = await vault()
+  const secrets = await openVault(await openHome())
   await secrets.set(name, value)
   const isInKeychain = (await secrets.list()).some((secret) => secret.name === name && secret.store === 'keychain')
   console.log(`Stored ${name} in ${isInKeychain ? 'the OS keychain' : "an owner-only file in Toolward's folder"}.`)
@@ -61,7 +54,7 @@ async function ask(name: string): Promise<string> {
 }
 
 async function remove(name: string): Promise<void> {
-  const secrets = await vault()
+  const secrets = await openVault(await openHome())
   if (!(await secrets.list()).some((secret) => secret.name === name)) {
     throw new Problem('SECRET_MISSING', `no secret is named ${name}`, 'See them with: toolward secret list')
   }

@@ -1,5 +1,7 @@
+import { statusOf } from '../../hosts/status.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
+import { statusText } from '../status/text.ts'
 import { safeJson } from '../style.ts'
 
 export const define: Define = (command) =>
@@ -9,10 +11,6 @@ export const define: Define = (command) =>
     .option('--json', 'print it all as one JSON object, for an inventory')
     .addHelpText('after', examples('toolward status', 'toolward status --json > inventory.json'))
     .action(async (paths: string[], { json }: { json?: boolean }) => {
-      const [{ statusOf }, { statusText }] = await Promise.all([
-        import('../../hosts/status.ts'),
-        import('../status/text.ts'),
-      ])
       const status = await statusOf(await openHome(), paths)
       console.log(json ? safeJson(status, 2) : statusText(status))
       process.exitCode = status.problems.some(({ level }) => level === 'problem') ? EXIT.found : EXIT.fine

@@ -23,6 +23,10 @@ export function row(mark: string, name: string, width: number, text: string): st
   return `  ${mark} ${visibleLine(name, NAME_WIDTH).padEnd(width)}  ${visibleLine(text, 1000)}`
 }
 
+export function confinement(sandboxed: boolean | null): string {
+  return sandboxed === null ? 'remote' : sandboxed ? 'sandboxed' : 'NOT sandboxed'
+}
+
 export function troubleLine({ level, message, fix }: Trouble): string {
   const sentence = visibleLine(`${message.charAt(0).toUpperCase()}${message.slice(1)}.`, 2000)
   return `${level === 'problem' ? MARK.bad : MARK.waiting} ${sentence}${fix && `\n  ${visibleLine(fix, 2000)}`}`

@@ -8,7 +8,7 @@ import { writeJobs } from '../../hosts/protect.ts'
 import { explain } from '../../protocol/problem.ts'
 import { count } from '../../protocol/words.ts'
 import { readForbidden } from '../../store/config-file.ts'
-import { openHome } from '../../store/home.ts'
+import { openHome, type Home } from '../../store/home.ts'
 import { checkSandbox } from '../../upstream/sandbox/check.ts'
 import { EXIT } from '../command.ts'
 import { assertMayAssume } from '../confirm.ts'
@@ -16,7 +16,7 @@ import { assertTerminal, choose } from '../prompts.ts'
 import { complain } from '../style.ts'
 import { previewOf } from './preview.ts'
 import { closingLines, listing, type Row } from './report.ts'
-import { foresee, vet, type Task, type Verdict } from './vet.ts'
+import { foresee, vet, type Manner, type Task, type Verdict } from './vet.ts'
 
 export interface Options {
   readonly yes?: boolean
@@ -58,15 +58,7 @@ export async function protect(paths: readonly string[], { yes = false, dryRun, s
   const isConfined = sandbox && (await canConfine(fresh, yes))
   if (isConfined === undefined) return stopped()
 
-  const settled = new Map<string, Verdict>()
-  for (const task of fresh) {
-    // Several hosts often start the same launch, and one answer does for all.
-    const key = JSON.stringify([task.start?.name, task.start?.launch])
-    const verdict = settled.get(key) ?? (await vet(home, task, { yes, sandbox: isConfined }))
-    if (!verdict) return stopped()
-    settled.set(key, verdict)
-    verdicts.set(task.job, verdict)
-  }
+  if (!(await vetAll(home, fresh, { yes, sandbox: isConfined }, verdicts))) return stopped()
   for (const { enqueue } of tasks) await enqueue?.(home)
 
   if (tasks.length > 0) writeLauncher(home.dir)
@@ -85,8 +77,26 @@ export async function protect(paths: readonly string[], { yes = false, dryRun, s
       return false
     }
   })
-  if (planned.length > 0) console.log(`${yes || settled.size === 0 ? '' : '\n'}${listing(rows())}`)
+  if (planned.length > 0) console.log(`${yes || fresh.length === 0 ? '' : '\n'}${listing(rows())}`)
   return finish(written)
+}
+
+/** False when the person leaves. Several hosts often start the same launch, and one answer does for all. */
+async function vetAll(
+  home: Home,
+  tasks: readonly Task[],
+  manner: Manner,
+  verdicts: Map<Job, Verdict>,
+): Promise<boolean> {
+  const settled = new Map<string, Verdict>()
+  for (const task of tasks) {
+    const key = JSON.stringify([task.start?.name, task.start?.launch])
+    const verdict = settled.get(key) ?? (await vet(home, task, manner))
+    if (!verdict) return false
+    settled.set(key, verdict)
+    verdicts.set(task.job, verdict)
+  }
+  return true
 }
 
 function isJob(each: Job | Left): each is Job {

@@ -6,7 +6,7 @@ import type { Machine } from '../../hosts/places.ts'
 import { needsEdit, type Job } from '../../hosts/plan.ts'
 import { launchOf, type Foreseen } from '../../hosts/start.ts'
 import { attemptOf } from '../../link/admission.ts'
-import { approvalsOf } from '../../pins/approvals.ts'
+import { approvalsOf, areSandboxed } from '../../pins/approvals.ts'
 import { commandLine, type RemoteStart, type Start } from '../../pins/launch.ts'
 import type { Approval, Lock } from '../../pins/lock.ts'
 import { explain, hasCode, Problem } from '../../protocol/problem.ts'
@@ -19,6 +19,7 @@ import { isSignedIn } from '../../upstream/oauth/index.ts'
 import { loginCommand } from '../../upstream/oauth/problems.ts'
 import { confirmProposal, lookAt, showProposal, summaryOf } from '../confirm.ts'
 import { offerSignIn } from '../sign-in.ts'
+import { confinement } from './lines.ts'
 
 export interface Verdict {
   /** `new` has yet to be looked at, and `later` waits for its first launch. */
@@ -34,7 +35,7 @@ export interface Task extends Foreseen {
   readonly enqueue?: (home: Home) => Promise<unknown>
 }
 
-interface Manner {
+export interface Manner {
   readonly yes: boolean
   readonly sandbox: boolean
 }
@@ -133,6 +134,5 @@ async function ensureSignIn(home: Home, start: RemoteStart, { job }: Task, { yes
 }
 
 function guardedAs(approval: Approval): string {
-  const place = 'url' in approval.launch ? 'remote' : approval.sandbox ? 'sandboxed' : 'NOT sandboxed'
-  return `guarded, ${place}, ${summaryOf({ approval })}`
+  return `guarded, ${confinement(areSandboxed([approval]))}, ${summaryOf(approval)}`
 }

@@ -1,7 +1,7 @@
 import type { ServerStatus, Standing, State } from '../../hosts/inventory.ts'
 import type { Status } from '../../hosts/status.ts'
 import { count } from '../../protocol/words.ts'
-import { heading, reachLines, row, shortPath, troubleLine, widthOf } from '../protect/lines.ts'
+import { confinement, heading, reachLines, row, shortPath, troubleLine, widthOf } from '../protect/lines.ts'
 import { MARK, paint } from '../style.ts'
 
 const STATES: Record<State, readonly [mark: string, words: string]> = {
@@ -52,9 +52,9 @@ function serverRow(server: ServerStatus, width: number): string {
 }
 
 function facts({ sandboxed, tools, waiting, paused, lastRun }: Standing, isApproved: boolean): string[] {
-  const place = sandboxed === null ? 'remote' : sandboxed ? 'sandboxed' : 'NOT sandboxed'
+  const ran = lastRun ? `last ran ${ago(lastRun)}` : 'never ran'
   return [
-    ...(isApproved ? [place, count(tools, 'tool'), lastRun ? `last ran ${ago(lastRun)}` : 'never ran'] : []),
+    ...(isApproved ? [confinement(sandboxed), count(tools, 'tool'), ran] : []),
     ...(waiting > 0 ? [`${waiting} waiting for review`] : []),
     ...(paused ? ['PAUSED'] : []),
   ]
