@@ -32,8 +32,8 @@ export async function adjust(home: Home, server: string, launch: Launch): Promis
   }
 
   const approval = findApproval(await home.lock.read(), server, launch)
-  const classes = approval ? classesThatAsk(approval) : []
-  if (!approval || classes.length === 0) return
+  if (!approval) return
+  const classes = classesThatAsk(approval)
   const offered = classes.map(({ risk, tools: names }) => ({ id: risk, label: `${risk}: ${names.join(', ')}` }))
   const granted = await chooseAny('Which classes may run without asking? A suspicious call still asks.', offered)
   for (const { risk } of classes)

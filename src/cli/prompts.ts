@@ -22,6 +22,7 @@ export async function choose(message: string, choices: readonly Choice[]): Promi
 }
 
 export async function chooseAny(message: string, choices: readonly Choice[]): Promise<string[]> {
+  if (choices.length === 0) return []
   const answer = await multiselect({ message: visibleLine(message), options: optionsOf(choices), required: false })
   return isCancel(answer) ? [] : answer
 }
