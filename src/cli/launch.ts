@@ -1,6 +1,6 @@
 // The LAUNCH part of a command line.
 import type { Command } from 'commander'
-import type { Start } from '../pins/launch.ts'
+import { URL_REFERENCE, URL_VARIABLE, type Start } from '../pins/launch.ts'
 import { Problem } from '../protocol/problem.ts'
 import { configuredStart, localStart, remoteStart } from '../review/start.ts'
 import type { Home } from '../store/home.ts'
@@ -26,7 +26,8 @@ export function withLaunch(command: Command): Command {
 }
 
 export async function readStart(home: Home, name: string, words: string[], options: LaunchOptions): Promise<Start> {
-  const { env = [], url, header = [] } = options
+  const { env = [], header = [] } = options
+  const url = options.url === URL_REFERENCE ? (process.env[URL_VARIABLE] ?? '') : options.url
   const [command, ...args] = words
   if (url !== undefined && command === undefined && env.length === 0) return remoteStart(name, url, header)
   if (url === undefined && command !== undefined && header.length === 0) {

@@ -1,7 +1,7 @@
 // The launch that `toolward run` will see when the host starts an entry.
 import type { Config } from '../config/schema.ts'
 import { launchId } from '../pins/approvals.ts'
-import type { Launch, Start } from '../pins/launch.ts'
+import { URL_VARIABLE, type Launch, type Start } from '../pins/launch.ts'
 import { Problem } from '../protocol/problem.ts'
 import { configuredStart, localStart, remoteStart } from '../review/start.ts'
 import { survey } from './file.ts'
@@ -26,7 +26,7 @@ export function launchOf(server: Server, machine: Machine, config: Config): Fore
   const { cwd, unknown } = expanded
   const isOpen = (text: string): boolean =>
     unknown.some((reference) => /\W/.test(reference) && text.includes(reference))
-  if (expanded.words.some(isOpen)) return { cwd, unknown }
+  if ([...expanded.words, expanded.env[URL_VARIABLE] ?? ''].some(isOpen)) return { cwd, unknown }
   try {
     const start = 'url' in reading ? remoteStart(name, reading.url) : startOf(name, expanded, machine, config, isOpen)
     // A variable that gives an address or loads code is part of the launch.

@@ -1,7 +1,9 @@
 // Turns an entry into one that starts `toolward run`, and back. Values only: nothing here knows a file.
 import type { Config } from '../config/schema.ts'
+import { URL_REFERENCE, URL_VARIABLE } from '../pins/launch.ts'
 import { at, isArray, isObject, textAt, type Json, type JsonObject } from '../protocol/json.ts'
 import { SET_ASIDE } from '../review/start.ts'
+import { findSecrets } from '../scan/secrets.ts'
 import { bridgedWords, bridgeTo } from './bridge.ts'
 import type { Dialect } from './dialects.ts'
 import { bodyOf, readEntry, textMap, urlKeyOf, type Body, type Local, type Reading, type Remote } from './entry.ts'
@@ -17,6 +19,8 @@ export interface Wrapper {
 
 const PROGRAM = /(^|[/\\])toolward(\.(m?js|cmd|exe)|@[\w.-]+)?$/i
 const HEADER_VARIABLE = 'TOOLWARD_HEADER_'
+/** An address with a query, a password, or a reference that the host fills in. */
+const CARRIES_VALUES = /[?@${]/
 /** The host gives an entry's variables to the wrapper, and these would run code in it or steer it. */
 const ACTS_ON_WRAPPER = /^(NODE_(?!ENV$).*|(LD|DYLD|OPENSSL)_.*|GCONV_PATH|PATH|HOME)$/i
 // A host would refuse these beside a command, or act on them.
@@ -36,7 +40,7 @@ export function wrapperOf(reading: Reading): Wrapper | undefined {
   if (name === undefined) return undefined
 
   const wrapper = { program: words.slice(0, run), name }
-  const [url] = given('--url')
+  const [url] = given('--url').map((word) => (word === URL_REFERENCE ? (reading.env[URL_VARIABLE] ?? word) : word))
   if (dashes !== -1) return { ...wrapper, target: { words: words.slice(dashes + 1), passed: given('--env') } }
   if (url === undefined) return wrapper
   const headers = given('--header').map((header) => header.split(/: ?(.*)/s, 2) as [string, string])
@@ -80,11 +84,12 @@ function withLaunch(entry: JsonObject, host: Dialect, words: readonly string[]):
   return withBody(entry, body, withWords({ ...body, fields }, words))
 }
 
-/** Header values move to the environment: the host still expands them there, and no process list shows them. */
+/** What may be secret moves to the environment: the host still expands it there, and no process list shows it. */
 export function wrapRemote(entry: JsonObject, host: Dialect, wrapper: Wrapper, server: Remote): JsonObject {
   const body = bodyOf(entry, host)
   const { fields, keys } = body
-  const env: Record<string, string> = {}
+  const mayHoldSecret = CARRIES_VALUES.test(server.url) || findSecrets(server.url).length > 0
+  const env: Record<string, string> = mayHoldSecret ? { [URL_VARIABLE]: server.url } : {}
   const headers: Record<string, string> = {}
   const apiKey = textAt(fields, 'apiKey') ?? textAt(fields, 'bearer_token')
   for (const [name, value] of Object.entries({ ...(apiKey && bearer(apiKey)), ...server.headers })) {
@@ -102,7 +107,7 @@ export function wrapRemote(entry: JsonObject, host: Dialect, wrapper: Wrapper, s
   const passed = [...Object.values(named), ...(token ? [token] : [])]
 
   const flags = Object.entries(headers).flatMap(([name, value]) => ['--header', `${name}: ${value}`])
-  const words = [...wrapper.program, 'run', wrapper.name, '--url', server.url, ...flags]
+  const words = [...wrapper.program, 'run', wrapper.name, '--url', mayHoldSecret ? URL_REFERENCE : server.url, ...flags]
   const kept = without(fields, [...host.urls, ...host.headers.slice(0, 1), ...REMOTE_KEYS, ...OAUTH_KEYS])
   const local = {
     ...withWords({ ...body, fields: withType(kept, host.types.local ?? (fields.type && 'stdio')) }, words),
@@ -141,7 +146,7 @@ export function unwrap(entry: Json, host: Dialect, original?: Json): JsonObject 
 
   const { fields, keys } = body
   const env = objectAt(fields, keys.env)
-  const moved = Object.keys(env).filter((name) => name.startsWith(HEADER_VARIABLE))
+  const moved = Object.keys(env).filter((name) => name.startsWith(HEADER_VARIABLE) || name === URL_VARIABLE)
   const rest = without(env, moved)
   const urlKey = (isObject(original) && urlKeyOf(bodyOf(original, host).fields, host)) || host.urls[0]
   const dropped = [keys.command, keys.args, Object.keys(rest).length === 0 ? keys.env : undefined]

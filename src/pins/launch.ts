@@ -48,6 +48,10 @@ export interface RemoteStart {
   readonly secrets?: readonly string[]
 }
 
+/** An address that may hold a secret is given to `run` in this variable, since any user can read a process's arguments. */
+export const URL_VARIABLE = 'TOOLWARD_URL'
+export const URL_REFERENCE = `{{${URL_VARIABLE}}}`
+
 /** A launch as a person would type it. */
 export function commandLine(launch: Launch): string {
   const words = 'url' in launch ? [launch.url, ...launch.headers] : [launch.command, ...launch.args]

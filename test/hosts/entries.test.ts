@@ -49,6 +49,25 @@ describe('an entry', () => {
     expect(read(path)).toBe(original)
   })
 
+  test('keeps a key in its address out of the process list, and a plain address where it was', async () => {
+    const user = person()
+    const docs = await httpServer()
+    const path = user.cursor({ keyed: { url: `${docs.url}?api_key=fake-2f7c9a4e` }, plain: { url: docs.url } })
+    const original = read(path)
+    expect((await user.cli(['protect', '--dry-run'])).stdout).not.toContain('2f7c9a4e')
+    expect((await user.protect()).stdout).toContain('2 of 2 servers guarded')
+    const { keyed, plain } = serversIn(path)
+    expect(keyed.args.join(' ')).not.toContain('2f7c9a4e')
+    expect([plain.args.at(-1), plain.env]).toEqual([docs.url, undefined])
+
+    await note(await user.start(keyed))
+    expect(docs.requests.at(-1).path).toContain('api_key=fake-2f7c9a4e')
+    expect(states(await user.status())).toEqual({ keyed: 'guarded', plain: 'guarded' })
+    user.write(path, read(path).replace('2f7c9a4e', 'rotated'))
+    await user.cli(['unprotect'])
+    expect(JSON.parse(read(path))).toEqual(JSON.parse(original.replace('2f7c9a4e', 'rotated')))
+  })
+
   test('that gains a variable after it was wrapped passes it on, once that is reviewed', async () => {
     const user = person()
     const { entry } = user.install('notes')
