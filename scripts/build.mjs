@@ -1,75 +1,59 @@
-// Bundles each entry point into dist/. `dependencies` stay outside and load lazily; the small
-// libraries on the start-up path are devDependencies, bundled because that loads several times faster.
-import { build } from 'esbuild'
+// Bundles src/ into dist/. `dependencies` stay outside and load lazily; the small libraries on the start-up path
+// are devDependencies, bundled because that loads several times faster.
 import { execFileSync } from 'node:child_process'
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { basename, join, resolve } from 'node:path'
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { build } from 'rolldown'
 
 const { version, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
-const commands = readdirSync('src/cli/commands').map((file) => basename(file, '.ts'))
-// A file named NAME.entry.ts runs as a program of its own, from dist/NAME.js.
-const entryPoints = readdirSync('src', { recursive: true })
-  .filter((file) => file.endsWith('.entry.ts'))
-  .map((file) => ({ in: join('src', file), out: basename(file, '.entry.ts') }))
+const PAGE = 'src/console/page'
+const FONTS = ['inter', 'jetbrains-mono']
+const sources = []
 
-const options = {
-  entryPoints: [...entryPoints, { in: 'src/index.ts', out: 'index' }],
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  minifyWhitespace: true,
-  minifySyntax: true,
-  external: Object.keys(dependencies),
-  define: { VERSION: JSON.stringify(version), COMMANDS: JSON.stringify(commands) },
-  banner: { js: "import{createRequire as $r}from'node:module';const require=$r(import.meta.url);" },
-  metafile: true,
-  logLevel: 'warning',
+async function bundle(input, output, platform = 'node') {
+  const built = await build({
+    input,
+    platform,
+    external: Object.keys(dependencies).map((name) => new RegExp(`^${name}(/|$)`)),
+    transform: { target: 'es2023', define: { VERSION: JSON.stringify(version) } },
+    // The loops that read a result run faster on literals and `const` than on `var`.
+    optimization: { inlineConst: { mode: 'all', pass: 3 } },
+    output: { dir: 'dist', topLevelVar: false, minify: { mangle: false }, comments: false, ...output },
+  })
+  sources.push(...built.output.flatMap(({ moduleIds = [] }) => moduleIds))
 }
 
-// esbuild makes a chunk for each set of lazy modules that share a file, and `run` would open some eighty of them.
-// When every lazy module imports all that `run` needs, that part stays in one piece.
-const START_UP = ['src/link/stdio.ts', 'src/review/start.ts', 'src/store/home.ts']
-const { inputs } = (await build({ ...options, write: false })).metafile
-const importsOf = (file, kind) =>
-  inputs[file].imports.filter((each) => each.kind === kind && !each.external).map(({ path }) => path)
-const needed = new Set(START_UP)
-for (const file of needed) for (const path of importsOf(file, 'import-statement')) needed.add(path)
-const lazy = Object.keys(inputs).flatMap((file) => importsOf(file, 'dynamic-import'))
-const joined = new Set(lazy.filter((file) => file.startsWith('src/') && !needed.has(file)).map((file) => resolve(file)))
-const preamble = START_UP.map((file) => `import ${JSON.stringify(resolve(file))};`).join('')
-const setup = (bundler) =>
-  bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
-    joined.has(path) ? { contents: preamble + readFileSync(path, 'utf8'), loader: 'ts' } : undefined,
-  )
-
 rmSync('dist', { recursive: true, force: true })
-const { metafile } = await build({ ...options, plugins: [{ name: 'one-start-up-chunk', setup }] })
 
-const page = await build({
-  entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((file) => join('src/console/page', file)),
-  outdir: 'dist/console',
-  bundle: true,
-  format: 'esm',
-  minify: true,
-  loader: { '.html': 'copy', '.svg': 'copy', '.woff2': 'file' },
-  metafile: true,
-  logLevel: 'warning',
-})
+// A host waits on every start of `run`, so all that it needs is one piece, in the format that Node loads fastest.
+const startUp = { name: 'start-up', test: /cli[\\/](program|commands[\\/]run)\.ts$/ }
+await bundle({ toolward: 'src/cli/toolward.entry.ts' }, { format: 'cjs', codeSplitting: { groups: [startUp] } })
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n')
+chmodSync('dist/toolward.js', 0o755)
 
+const asModules = { entryFileNames: '[name].mjs', chunkFileNames: '[name]-[hash].mjs' }
+await bundle({ index: 'src/index.ts' }, asModules)
 // The library's declarations. Its public types are written out in full, so they import no package.
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.library.json'], { stdio: 'inherit' })
+writeFileSync('dist/types/package.json', '{ "type": "module" }\n')
 
+// Any other NAME.entry.ts runs as a program of its own, from dist/NAME.mjs.
+for (const file of readdirSync('src', { recursive: true })) {
+  if (/(?<!toolward)\.entry\.ts$/.test(file))
+    await bundle({ [basename(file, '.entry.ts')]: join('src', file) }, asModules)
+}
+
+await bundle(join(PAGE, 'main.tsx'), { dir: 'dist/console', minify: true }, 'browser')
+const fonts = FONTS.map((font) => `node_modules/@fontsource-variable/${font}/files/${font}-latin-wght-normal.woff2`)
+for (const file of [join(PAGE, 'index.html'), join(PAGE, 'icon.svg'), ...fonts])
+  cpSync(file, join('dist/console', basename(file)))
+cpSync(join(PAGE, 'styles'), 'dist/console', { recursive: true })
 cpSync('src/scan/model', 'dist', { recursive: true, filter: (file) => !file.endsWith('.ts') })
 
-const bundled = new Set(
-  Object.keys({ ...metafile.inputs, ...page.metafile.inputs }).flatMap(
-    (input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? [],
-  ),
+const packages = [...sources, ...fonts].flatMap(
+  (file) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0] ?? [],
 )
-const notices = [...bundled].toSorted().map((folder) => {
+const notices = [...new Set(packages)].toSorted().map((folder) => {
   const { name, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))
   const texts = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file))
   return [`${name} (${license})`, ...texts.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n')

@@ -1,4 +1,4 @@
-import { Argument, Command } from 'commander'
+import { Argument } from 'commander'
 import { examples, type Define } from '../command.ts'
 import { SHELLS } from '../completion.ts'
 
@@ -15,11 +15,4 @@ export const define: Define = (command) =>
         'toolward completion powershell | Out-String | Invoke-Expression',
       ),
     )
-    .action(async (shell: keyof typeof SHELLS) => {
-      const program = new Command('toolward')
-      for (const name of COMMANDS) {
-        const loaded = (await import(`../commands/${name}.ts`)) as { define: Define }
-        loaded.define(program.command(name))
-      }
-      console.log(SHELLS[shell](program))
-    })
+    .action((shell: keyof typeof SHELLS) => console.log(SHELLS[shell](command.parent!)))

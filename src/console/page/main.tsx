@@ -8,11 +8,6 @@ import { ReviewPage } from './review.tsx'
 import { SectionsPage } from './sections.tsx'
 import { ServersPage } from './servers.tsx'
 import { TimelinePage } from './timeline.tsx'
-import './styles/base.css'
-import './styles/parts.css'
-import './styles/review.css'
-import './styles/timeline.css'
-import './styles/flows.css'
 
 const RETRY_MS = 2000
 

@@ -12,7 +12,7 @@ import { listen, type Listening } from '../loopback.ts'
 import { answerLine, type Served } from './fake.ts'
 import type { Scenario } from './scenario.ts'
 
-const PROGRAM = pathToFileURL(join(import.meta.dirname, 'fake-server.js')).href
+const PROGRAM = pathToFileURL(join(import.meta.dirname, 'fake-server.mjs')).href
 
 export class FakeServer {
   spec: Served

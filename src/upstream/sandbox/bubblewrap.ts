@@ -75,7 +75,7 @@ export async function confine({ program, setting, limits, accept, stop }: Confin
       servers.push(server.on('connection', (client) => accept(client, listeners[Number(index)]?.to)))
     })
   }
-  const listen = [process.execPath, join(import.meta.dirname, 'listen.js'), JSON.stringify(listeners)]
+  const listen = [process.execPath, join(import.meta.dirname, 'listen.mjs'), JSON.stringify(listeners)]
   const inside = [
     ...listen,
     ...homeLinks(mounts, setting),
@@ -107,7 +107,7 @@ function isOnWritable(mounts: readonly Mount[], { path, access }: Mount, { state
 }
 
 function environmentOptions({ env }: Program): string[] {
-  const redirect = `--import=${pathToFileURL(join(import.meta.dirname, 'redirect.js')).href}`
+  const redirect = `--import=${pathToFileURL(join(import.meta.dirname, 'redirect.mjs')).href}`
   const NODE_OPTIONS = `${redirect} ${env.NODE_OPTIONS ?? ''}`.trim()
   const variables = Object.entries({ ...env, ...proxyVariables(GATE.port), NODE_OPTIONS })
   const broken = variables.find((pair) => pair.join().includes('\0'))
