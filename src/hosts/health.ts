@@ -2,6 +2,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs'
 import { trustWarnings } from '../flow/trust.ts'
 import type { Lock } from '../pins/lock.ts'
+import { unmatchedNames } from '../policy/misspelt.ts'
 import { revive } from '../review/start.ts'
 import type { Home } from '../store/home.ts'
 import { explain, Problem } from '../protocol/problem.ts'
@@ -146,7 +147,7 @@ const FIXES: Record<HostFile['scope'], (path: string) => string> = {
   system: (path) => `Ask your administrator, who keeps ${path}.`,
 }
 
-function settingTroubles({ hosts }: Inventory, { config, pauses }: Facts): Trouble[] {
+function settingTroubles({ hosts }: Inventory, { config, lock, pauses }: Facts): Trouble[] {
   const reportOnly = 'REPORT-ONLY MODE is on: your ask, deny and hide rules are not enforced'
   const warnings = [...new Set(hosts.map(({ host }) => host))].flatMap((name) => {
     const servers = hosts.filter(({ host }) => host === name).flatMap((host) => host.servers)
@@ -159,6 +160,9 @@ function settingTroubles({ hosts }: Inventory, { config, pauses }: Facts): Troub
       server === EVERY_SERVER
         ? notice('paused', 'every server is paused', 'Run `toolward resume`.')
         : notice('paused', `paused: ${server}`, `Run \`toolward resume ${server}\`.`),
+    ),
+    ...unmatchedNames(config, lock).map((line) =>
+      notice('unmatched-rule', line, 'Check its spelling in toolward.yaml.'),
     ),
     ...warnings,
   ]
