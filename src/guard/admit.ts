@@ -3,6 +3,7 @@ import { basename } from 'node:path'
 import { approvalsOf, findApproval } from '../pins/approvals.ts'
 import type { Start } from '../pins/launch.ts'
 import type { Approval, Lock } from '../pins/lock.ts'
+import { isEarlierSpelling } from '../pins/placeholders.ts'
 
 export interface Admitted {
   /** What to start, which may name the program more exactly than the host did. */
@@ -11,9 +12,15 @@ export interface Admitted {
 }
 
 export function admit(lock: Lock, asked: Start): Admitted | undefined {
-  for (const start of [asked, ...withApprovedPrograms(lock, asked)]) {
+  const starts = [asked, ...withApprovedPrograms(lock, asked)]
+  for (const start of starts) {
     const approval = findApproval(lock, start.name, start.launch)
     if (approval) return { start, approval }
+  }
+  for (const approval of approvalsOf(lock, asked.name)) {
+    const start = starts.find(({ launch }) => isEarlierSpelling(approval.launch, launch))
+    // Grants and records name a launch as the lock spells it.
+    if (start) return { start: { ...start, launch: approval.launch } as Start, approval }
   }
   return undefined
 }

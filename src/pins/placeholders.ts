@@ -1,16 +1,21 @@
 // What the lock, the store and the screen may hold of a launch: all that steers it, and none of its secrets.
+import canonicalize from 'canonicalize'
+import { SECRET_ENDING } from '../scan/secret-formats.ts'
 import { findSecrets, merged, replaceSpans, type Secret } from '../scan/secrets.ts'
-import type { LocalLaunch, RemoteLaunch } from './launch.ts'
+import type { Launch, LocalLaunch, RemoteLaunch } from './launch.ts'
 
-const SECRET_WORD = String.raw`(?:token|secret|passw(?:or)?d|pwd|pass|credentials?|auth(?:orization)?|cookie|pat|key|sig)`
-const SECRET_NAME = new RegExp(String.raw`(?:^|[-_.]|api|access|auth|private|client|pg)${SECRET_WORD}$`, 'i')
+/** In a launch these are secrets too, though among a call's arguments they seldom are. */
+const LIKELY_ENDING = String.raw`(?:^|[-_.]|api|access|auth|private|client|pg)(?:token|pwd|pass|auth|pat|key|sig)`
+const SECRET_NAME = new RegExp(`(?:${SECRET_ENDING}|${LIKELY_ENDING})$`, 'i')
 /** A key that finds something, and unlocks nothing. */
 const LOOKUP_KEY =
   /(?:^|[-_.])(?:sort|partition|foreign|range|row|cache|issue|space|(?:jira|sonar)[-_.]project)[-_.]key$/i
 /** `--token=x`, `TOKEN=x`, `?api_key=x`, `"apiKey":"x"` and `Authorization: Bearer x`. */
 const ASSIGNMENT = /(?<![\w.-]|[${]\{)([\w.-]{1,64})"?(?:=|: ?)"?(?:(?:Bearer|Basic|Token) +)?(?=([^\s&;"']+))/gi
 /** A path says where a secret is, and a reference names one. Both are part of what is approved. */
-const NO_SECRET = /^(?:[-/~]|\.\.?\/|[A-Za-z]:\\|\$\{|\{\{|\w+:\/\/|(?:true|false|none)$)/i
+const NO_SECRET = /^(?:[-/~]|\.\.?\/|[A-Za-z]:\\|\$\{(?!TOOLWARD_SECRET_)|\{\{|\w+:\/\/|(?:true|false|none)$)/i
+/** Unless another option follows in the same word. */
+const OPTION_WITH_VALUE = /^(-[\w-]+)=(?!["']|(?:Bearer|Basic|Token) |.*\s-)(.*)$/is
 const PLACEHOLDER = /\$\{(TOOLWARD_SECRET_\d+)\}/g
 /** Headers that choose a format or a feature. Any other may be a credential. */
 const PLAIN_HEADER = /^(accept(-\w+)?|content-type|user-agent|x-mcp-\w+)$/i
@@ -56,8 +61,11 @@ export class Placeholders {
 
   /** `label` is the option or variable that the text is given under. */
   hide(text: string, label = ''): string {
-    const isWhole = isSecretName(label) && text !== '' && !NO_SECRET.test(text)
-    const spans = isWhole ? [{ kind: 'value', start: 0, end: text.length }] : secretsIn(text)
+    const isWhole = (name: string, value: string): boolean =>
+      isSecretName(name) && value !== '' && !NO_SECRET.test(value)
+    const [, option = '', value = ''] = OPTION_WITH_VALUE.exec(text) ?? []
+    const from = (start: number): Secret[] => [{ kind: 'value', start, end: text.length }]
+    const spans = isWhole(label, text) ? from(0) : isWhole(option, value) ? from(option.length + 1) : secretsIn(text)
     return replaceSpans(
       text,
       spans,
@@ -74,8 +82,15 @@ export function secretsIn(text: string): Secret[] {
   return merged([...findSecrets(text), ...assigned])
 }
 
+/** Whether `stored` is this launch, as it was kept before some secret in it could be recognised. */
+export function isEarlierSpelling(stored: Launch, launch: Launch): boolean {
+  const placeholders = new Placeholders()
+  const hidden = 'url' in stored ? placeholders.inRemote(stored) : placeholders.inLocal(stored)
+  return unnumbered(canonicalize(hidden) ?? '') === unnumbered(canonicalize(launch) ?? '')
+}
+
 export function sameButForSecrets(pinned: string, value: string): boolean {
-  return unnumbered(pinned) === unnumbered(new Placeholders().hide(value))
+  return unnumbered(new Placeholders().hide(pinned)) === unnumbered(new Placeholders().hide(value))
 }
 
 function unnumbered(text: string): string {

@@ -1,14 +1,13 @@
 // Secrets in a call's arguments. An order to send one often says to encode it first.
 import { respellings, spellings } from '../flow/spellings.ts'
+import { SECRET_ENDING } from '../scan/secret-formats.ts'
 import { findSecrets, formattedSecrets, maskSecrets } from '../scan/secrets.ts'
 import { tokenize } from '../scan/tokens.ts'
 
 /** Base64, wrapped or not, or URL encoding. */
 const ENCODED_RUN = /(?:[\w+/-]{64}(?:[\w+/-]{12})?\r?\n){1,4096}[\w+/=-]*|[\w+/%=-]{16,}/g
-const SECRET_NAME =
-  /pass(?:word|wd|phrase)|secret|(?<!(?:page|next|continuation|progress)[_-]?)token|(?:api|access|private|secret)[_-]?key|authorization|credentials?|cookie|(?<=^|")(?:pwd|pass|otp)/
-const SECRET_KEY = new RegExp(`(?:${SECRET_NAME.source})$`, 'i')
-const SECRET_MEMBER = new RegExp(String.raw`((?:${SECRET_NAME.source})":)"[^"\\]*(?:\\.[^"\\]*)*"`, 'gi')
+const SECRET_KEY = new RegExp(`${SECRET_ENDING}$`, 'i')
+const SECRET_MEMBER = new RegExp(String.raw`(${SECRET_ENDING}":)"[^"\\]*(?:\\.[^"\\]*)*"`, 'gi')
 const SECRET_PARAMETER =
   /([?&#][\w-]{0,32}(?:token|secret|password|api[_-]?key|signature|sig)=)(?!\[masked)[^\s&#"'\\]+/gi
 const BEARER = /\b(Bearer )(?=[\w.~+/-]*\d)[\w.~+/-]{16,}=*/g

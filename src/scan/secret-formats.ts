@@ -52,9 +52,13 @@ const TABLE: readonly (readonly [kind: string, cues: string, rest: RegExp])[] = 
   ['databricks-token', 'dapi', /[a-f\d]{32}(?:-\d)?\b/y],
   ['postman-key', 'PMAK-', /[a-f\d]{24}-[a-f\d]{34}/y],
   ['discord-webhook', 'discord.com/api/webhooks/', /\d{17,20}\/([\w-]{60,})/y],
+  ['telegram-token', 'AAE AAF AAG AAH', /(?<=\d{8}:AA.)[\w-]{30,40}(?![\w-])/y],
   ['age-key', 'AGE-SECRET-KEY-1', /[A-Z\d]{58}/y],
   ['jwt', 'eyJ', /[A-Za-z\d]{8,4096}\.eyJ[\w-]{8,16384}\.[\w-]{16,}/y],
   ['bearer-token', 'Bearer', / ((?=[A-Za-z_.-]{0,24}\d)[\w.~+/=-]{24,})/y],
 ]
 
 export const FORMATS: readonly Format[] = TABLE.map(([kind, cues, rest]) => ({ kind, cues: cues.split(' '), rest }))
+
+/** How a name ends, in any case, when its value is plainly a secret. A pattern's source. */
+export const SECRET_ENDING = String.raw`(?:pass(?:w(?:or)?d|phrase)|secret|(?<!(?:page|next|continuation|progress)[_-]?)token|(?:api|access|private|secret)[_-]?key|authorization|credentials?|cookie|(?<![a-z\d])(?:pwd|pass|otp))`

@@ -79,7 +79,7 @@ function password(value: string | undefined, end: number): Secret | undefined {
 }
 
 // `Server=db;User Id=app;Password=…`, `jdbc:…?user=app&password=…` and `host=db user=app password=…`.
-const SETTING = /(?:password|pwd)=/iy
+const SETTING = /(?:password|pwd)(?:( =(?!=) ?|= )|=)/iy
 // Code that joins a connection string from parts has a quote here too, followed by an operator.
 const QUOTED_VALUE = /\\?(["'])((?![\s+.,;&)"'\\])(?:(?!\1)[^\n\\]){1,256})\\?\1(?![^\s;&"'\\])/dy
 /** ODBC's quoting. A name alone between braces is a template's. */
@@ -88,20 +88,29 @@ const BARE_VALUE = /()((?:[^\s;&"'\\]|&(?![\w.-]{1,32}=|amp;|&)(?=[^\s"'\\])){1,
 const NEIGHBOUR = String.raw`\b(?:server|host|data source|dbname|database|uid|user(?: ?id|name)?)=`
 const SETTINGS_BEFORE = new RegExp(String.raw`${NEIGHBOUR}[^\n,()]{1,120}[;& ]$|:\/\/\S+[?&;]$`, 'i')
 const SETTINGS_AFTER = new RegExp(String.raw`[;& ](?:[^\n,()]{0,120}?[;& ])?${NEIGHBOUR}`, 'iy')
+// Code assigns with spaces too, so with them the settings must follow one another with nothing between.
+const SPACED_NEIGHBOUR = String.raw`\b(?:server|host|data source|dbname|database|uid|user id)`
+const SPACED_VALUE = String.raw` ?= ?[^\s;()=]{1,120}(?: ?; ?| )`
+const SPACED_OTHERS = String.raw`(?:(?:\w{1,24} ){0,2}\w{1,24}${SPACED_VALUE}){0,4}`
+const SPACED_BEFORE = new RegExp(`${SPACED_NEIGHBOUR}${SPACED_VALUE}${SPACED_OTHERS}$`, 'i')
+const SPACED_AFTER = new RegExp(`(?: ?; ?| )${SPACED_OTHERS}${SPACED_NEIGHBOUR} ?=(?!=)`, 'iy')
 
 function readSetting(text: string, start: number): Secret | undefined {
-  if (!/[\s;&?="']/.test(text[start - 1] ?? ' ') || !matchAt(SETTING, text, start)) return undefined
+  const setting = /[\s;&?="']/.test(text[start - 1] ?? ' ') && matchAt(SETTING, text, start)
+  if (!setting) return undefined
   const from = SETTING.lastIndex
   const match =
     matchAt(QUOTED_VALUE, text, from) ?? matchAt(BRACED_VALUE, text, from) ?? matchAt(BARE_VALUE, text, from)
-  if (!match) return undefined
-  const isConnection =
-    SETTINGS_BEFORE.test(text.slice(Math.max(0, start - 140), start)) ||
-    matchAt(SETTINGS_AFTER, text, from + match[0].length)
+  // After an empty value and a space comes the next setting.
+  if (!match || (setting[1] === '= ' && /^\w+=[^=]/.test(match[0]))) return undefined
+  const before = text.slice(Math.max(0, start - 140), start)
+  const isAmong = (earlier: RegExp, later: RegExp): boolean =>
+    earlier.test(before) || matchAt(later, text, from + match[0].length) !== null
+  const isConnection = (!setting[1] && isAmong(SETTINGS_BEFORE, SETTINGS_AFTER)) || isAmong(SPACED_BEFORE, SPACED_AFTER)
   return isConnection ? password(match[2], match.indices![2]![1]) : undefined
 }
 
-for (const cue of ['password=', 'Password=', 'PASSWORD=', 'pwd=', 'Pwd=', 'PWD=']) onCue(cue, readSetting)
+for (const cue of ['password', 'Password', 'PASSWORD', 'pwd', 'Pwd', 'PWD']) onCue(cue, readSetting)
 
 /** Dismisses nearly every URL in one step. */
 const HAS_USER = /:\/\/[^\s/"\\:@]{0,128}(?::[^\s"\\@]{0,256})?@/y
