@@ -10,9 +10,6 @@ const BASE64 = /(?:[\w+/-]{64}(?:[\w+/-]{12})?\r?\n){0,4096}[\w+/-]*/y
 const GROUPED = /[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: [A-Z\d]{1,3}\b)?|(?<=\+)\d{1,3}(?:[ ()-]{1,2}\d{1,7}){2,6}/y
 const INSIDE_BASE64 = Gap.symbol | Gap.slash | Gap.dash | Gap.underscore
 
-/** The bits that all of a to z have, and no capital or digit. */
-const SMALL_LETTER = 0x60
-
 const SEXTETS = new Int8Array(128).fill(-1)
 for (let value = 0; value < 64; value++) {
   const byte = Buffer.of(value << 2)
@@ -34,7 +31,8 @@ export function spellings(text: string, layers = LAYERS): string[] {
 export function respellings(text: string, tokens: Tokens): string[] {
   const found = text.includes('%') ? escapedParts(text) : []
   let done = 0
-  for (let word = nextOdd(tokens, 0); word < tokens.count; word = nextOdd(tokens, word + 1)) {
+  for (let at = 0; at < tokens.oddCount; at++) {
+    const word = tokens.odd[at]!
     const start = tokens.starts[word]!
     if (start < done) continue
     const length = tokens.ends[word]! - start
@@ -48,23 +46,6 @@ export function respellings(text: string, tokens: Tokens): string[] {
     }
   }
   return found
-}
-
-/**
- * Skips the words of plain prose: under 16 letters, ending in a small one before a space, and with only small ones
- * after the first if they are long enough for base64. One branch decides, and it is easy to guess.
- */
-function nextOdd({ count, starts, ends, gaps, units }: Tokens, from: number): number {
-  let word = from
-  for (; word < count; word++) {
-    const first = starts[word]!
-    const length = ends[word]! - first
-    let inner = units[first + 1]! & units[first + 2]! & units[first + 3]! & units[first + 4]!
-    inner = (inner & units[first + 5]! & units[first + 6]! & units[first + 7]!) | ((length - 8) >> 31)
-    const letters = inner & units[first + length - 1]!
-    if (((~letters & SMALL_LETTER) | (length >> 4) | (~gaps[word + 1]! & Gap.space)) !== 0) break
-  }
-  return word
 }
 
 function escapedParts(text: string): string[] {

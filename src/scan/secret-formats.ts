@@ -1,7 +1,7 @@
 /** A kind of credential that can be told by how it starts. */
 export interface Format {
   readonly kind: string
-  /** How it starts: at a word, with three characters or more. */
+  /** How it starts: at a word that `Tokens.odd` lists, with three characters or more. */
   readonly cues: readonly string[]
   /** What follows the cue. A group, if there is one, ends the match and is the secret; the rest stays readable. */
   readonly rest: RegExp

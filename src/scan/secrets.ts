@@ -132,10 +132,11 @@ function readUrl(text: string, schemeEnd: number): Secret | undefined {
 }
 
 /** The secrets that show by their form, in order. */
-export function formattedSecrets(text: string, { count, starts, ends, gaps, units }: Tokens): Secret[] {
+export function formattedSecrets(text: string, { odd, oddCount, starts, ends, gaps, units }: Tokens): Secret[] {
   const found: Secret[] = []
   let from = 0
-  for (let word = 0; word < count; word++) {
+  for (let at = 0; at < oddCount; at++) {
+    const word = odd[at]!
     const start = starts[word]!
     const cue = readersByCue[cueIndex(units[start]!, units[start + 1]!, units[start + 2]!)]!
     const isScheme = (gaps[word + 1]! & (Gap.colon | Gap.slash)) === (Gap.colon | Gap.slash)

@@ -12,6 +12,12 @@ export interface Tokens {
   readonly gaps: Uint16Array
   /** The string itself, which is quicker to index this way. */
   readonly units: Uint16Array
+  /**
+   * The numbers of the words that are not plain prose. Plain is under 16 small letters, or a start outside ASCII,
+   * before a gap that is empty or has a space and no equals sign. No secret or encoded text begins like that.
+   */
+  readonly odd: Int32Array
+  readonly oddCount: number
   /** Where each control or invisible character is, other than a tab or a line break. */
   readonly unseen: Int32Array
   readonly unseenCount: number
@@ -64,6 +70,8 @@ const UNKNOWN = 6 << 24
 const VALUE = GAP - 1
 
 const BACKSLASH = 0x5c
+/** The bits that all of a to z have, and no capital or digit. */
+const SMALL_LETTER = 0x60
 const SEED = 0x811c9dc5 | 0
 const PRIME = 0x01000193
 /** Buffers for a string longer than this are left for the garbage collector to take. */
@@ -104,9 +112,10 @@ function allocate(size: number): Buffers {
   const units = new Uint16Array(size)
   // Pages that no word reaches are never touched, so room for the worst case costs nothing.
   const column = (): Int32Array => new Int32Array(size)
-  const [hashes, starts, ends, unseen] = [column(), column(), column(), column()]
+  const [hashes, starts, ends, odd, unseen] = [column(), column(), column(), column(), column()]
   const bytes = Buffer.from(units.buffer)
-  return { count: 0, hashes, starts, ends, gaps: new Uint16Array(size), units, bytes, unseen, unseenCount: 0 }
+  const gaps = new Uint16Array(size)
+  return { count: 0, hashes, starts, ends, gaps, units, bytes, odd, oddCount: 0, unseen, unseenCount: 0 }
 }
 
 let kept = allocate(4096)
@@ -136,21 +145,26 @@ export function tokenize(text: string): Tokens {
 }
 
 function split(length: number, tokens: Buffers): void {
-  const { units, hashes, starts, ends, gaps } = tokens
+  const { units, hashes, starts, ends, gaps, odd } = tokens
   const table = classes
   let count = 0
+  let oddCount = 0
+  let isOdd = 0
   let gap = 0
   let hash = SEED
+  let shared = -1
   let start = 0
   tokens.unseenCount = 0
   // The space after the text ends its last word.
   for (let index = 0; index <= length;) {
-    let kind = table[units[index]!]!
+    let unit = units[index]!
+    let kind = table[unit]!
     while (kind < GAP) {
       hash = Math.imul(hash ^ kind, PRIME)
-      kind = table[units[++index]!]!
+      shared &= unit
+      kind = table[(unit = units[++index]!)]!
     }
-    const end = index++
+    let end = index++
     if (kind >= ALONE) {
       if (kind >= COMPOUND) {
         const read = readRare(units, end)
@@ -160,28 +174,46 @@ function split(length: number, tokens: Buffers): void {
       if (kind < GAP) hash = Math.imul(hash ^ kind, PRIME)
       if (kind === UNSEEN) tokens.unseen[tokens.unseenCount++] = end
       if (kind >= SILENT && hash === SEED) start = index
-      if (kind < GAP || kind >= SILENT) continue
+      if (kind < GAP || kind >= SILENT) {
+        shared = 0
+        continue
+      }
+      if (kind >= ALONE) {
+        // A word by itself is read again once the one before it has ended.
+        if (end > start) index = end
+        else {
+          hash = Math.imul(SEED ^ (kind & VALUE), PRIME)
+          end = index
+        }
+        kind = GAP
+      }
     }
     if (end > start) {
+      // Only now is the gap after the previous word known. None of this branches, as no guess would be right.
+      odd[oddCount] = count - 1
+      oddCount += (isOdd | joins(gap)) & (-count >>> 31)
+      isOdd = (-((~shared & SMALL_LETTER) | ((end - start) >> 4)) & (units[start]! - 0x80)) >>> 31
       hashes[count] = hash
       starts[count] = start
       ends[count] = end
       gaps[count++] = gap
       gap = 0
       hash = SEED
+      shared = -1
     }
-    if (kind < ALONE) gap |= kind & VALUE
-    else {
-      hashes[count] = Math.imul(SEED ^ (kind & VALUE), PRIME)
-      starts[count] = end
-      ends[count] = index
-      gaps[count++] = gap
-      gap = 0
-    }
+    gap |= kind & VALUE
     start = index
   }
+  odd[oddCount] = count - 1
   gaps[count] = gap
   tokens.count = count
+  // The last word counts as odd, since a space was put after it.
+  tokens.oddCount = oddCount + Math.min(count, 1)
+}
+
+/** 1 for a gap that ties a word to what follows it, and otherwise 0. */
+function joins(gap: number): number {
+  return (-gap & -((gap ^ Gap.space) & (Gap.space | Gap.equals))) >>> 31
 }
 
 /** The character that starts here, times eight, plus the number of units that spell it. */
