@@ -5,12 +5,11 @@ import { addressesIn, isAddressList } from './addresses.ts'
 /** A longer text is all prose, which can only add questions. */
 const STRUCTURED_CHARACTERS = 256 * 1024
 const FIELD_CHARACTERS = 512
-const LABEL_CHARACTERS = 20
 const VALUES = 16_384
 
 const YAML_LINE = /^( *(?:- +)*)(?:([^\s:][^:]{0,63}):(?: +|$))?(.*)$/
 const SENTENCE = /^(?:\S+\s+){8}/
-const LABELLED_ENTRY = /^\s*(?:[-*+] |\[\w+\] |\w[\w ]{0,15}: )?\s*(\S+)$/
+const LABELLED_ENTRY = /^(?:(?:[-*+] |\[\w+\] |\w[\w ]{0,15}: )\s*)?(\S+)$/
 const OUTLINE_ENTRY = /^\s*- \S+ (?:"([^"]+)" )?\[.*/
 const ATTRIBUTE = /\[\w+=([^\s[\]]+)\]/g
 
@@ -102,9 +101,7 @@ function yamlValues(lines: readonly string[]): string[] {
 
 function addEntries(line: string, entries: Set<string>): void {
   const trimmed = line.trim()
-  // Most lines are sentences, and one look at where their last word begins rules them out.
-  const isShort = trimmed.lastIndexOf(' ') <= LABEL_CHARACTERS || trimmed.includes('  ')
-  const entry = isShort ? LABELLED_ENTRY.exec(trimmed)?.[1] : undefined
+  const entry = LABELLED_ENTRY.exec(trimmed)?.[1]
   if (entry) entries.add(entry)
   const outline = trimmed.startsWith('- ') ? OUTLINE_ENTRY.exec(line) : null
   if (!outline) return

@@ -72,11 +72,12 @@ export class Lesson {
 
   /** Clears the result's fields, except those that only repeat the call. */
   addFields(args: Json | undefined, result: Json): void {
+    const fields = fieldsOf(result)
+    if (fields.field.size + fields.listed.size === 0) return
     const given = valuesOf(args).flatMap((value) => value.spellings)
     const echoes = new Set(
       given.flatMap((text) => [text, ...addressesIn(text).map((address) => address.text)]).map(normal),
     )
-    const fields = fieldsOf(result)
     for (const standing of ['field', 'listed'] as const) {
       for (const field of fields[standing]) {
         const value = normal(field)

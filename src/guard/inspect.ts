@@ -48,6 +48,8 @@ export function inspect(payload: Json | undefined, options: InspectOptions): Ins
 
 /** The host hands these back byte for byte, and no model reads them. */
 const OPAQUE = new Set<Path[number]>(['requestState', 'nextCursor'])
+/** Nearly every result has these keys, and there is nothing to find in them. */
+const PROTOCOL_KEYS = new Set(['content', 'type', 'text', 'isError', 'structuredContent', '_meta', 'resultType'])
 const OUR_PREFIX = 'dev.toolward/'
 const SHORT_NAME = /^\w{0,24}$/
 const LONG = 256
@@ -78,7 +80,7 @@ class Pass implements Inspection {
   key(text: string, path: Path): void {
     // Only Toolward speaks under its own name.
     if (text.startsWith(OUR_PREFIX) && path.at(-2) === '_meta') return this.#takeOut('forged-label', [...path])
-    if (this.#cleanKeys.has(text)) return
+    if (PROTOCOL_KEYS.has(text) || this.#cleanKeys.has(text)) return
     const cleaned = this.#clean(text, path, !SHORT_NAME.test(text))
     if (cleaned !== text) this.edits.push({ path: [...path], rename: cleaned })
     else if (text.length < LONG) this.#cleanKeys.add(text)
@@ -87,6 +89,7 @@ class Pass implements Inspection {
   value(text: string, path: Path): void {
     const name = path[path.length - 1]
     if (path.length === 1 && OPAQUE.has(name!)) return
+    if (name === 'type' && text === 'text') return
     if (name === 'type' || name === 'uri' || name === 'src') this.#checkBlock(text, path)
     const cleaned = name === 'blob' || name === 'data' ? this.#cleanEncoded(text, path) : this.#cleanOnce(text, path)
     if (cleaned === text) return

@@ -52,9 +52,9 @@ class Sqlite implements Database {
   }
 
   async write(...statements: Statement[]): Promise<number[]> {
-    return this.#transaction(() =>
-      statements.map(([sql, ...params]) => Number(this.#prepare(sql).run(...params).changes)),
-    )
+    const run = (): number[] => statements.map(([sql, ...params]) => Number(this.#prepare(sql).run(...params).changes))
+    // One statement is a transaction by itself.
+    return statements.length === 1 ? run() : this.#transaction(run)
   }
 
   async close(): Promise<void> {

@@ -187,15 +187,15 @@ test('pitfall 10: the link ends with its parent, although its input stays open',
 test('pitfall 11: a start loads no scanner for definitions, no validator, no CEL and no YAML', async () => {
   const user = scratch()
   const server = await approvedServer(user, 'demo', SPEC)
-  const host = await server.host({ env: { NODE_DEBUG: 'esm' } })
+  const host = await server.host({ env: { NODE_DEBUG: 'module,esm' } })
   await host.tools()
   await host.close()
-  const files = [...new Set(host.stderr().match(/(?<=file:\/\/)\/[^\s'"]+\.js\b/g))]
+  const files = [...new Set(host.stderr().match(/(?<=file:\/\/|load ")\/[^\s'"]+\.[cm]?js\b/g))]
   const loaded = files
     .filter((file) => existsSync(file))
     .map((file) => readFileSync(file, 'utf8'))
     .join()
-  expect(files.length).toBeGreaterThan(1)
+  expect(loaded).toContain('UNRECORDED')
   expect(files.join()).not.toMatch(/bufbuild|undici|clack|sigstore|modelcontextprotocol/)
   expect(loaded).not.toMatch(/order\.conceal|YAMLParseError|unevaluatedProperties:\w*\$/)
 })

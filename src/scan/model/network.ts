@@ -40,7 +40,7 @@ export class Network {
   readonly inputs = new Float32Array(INPUTS)
   readonly peaks = new Int32Array(FILTERS)
   readonly activations = new Float32Array(HIDDEN)
-  readonly #remembered = new Map<string, Float32Array>()
+  readonly #remembered = new Map<string | Float32Array, Float32Array>()
 
   constructor(weights: Float32Array) {
     this.weights = weights
@@ -51,8 +51,9 @@ export class Network {
   score(tokens: readonly Token[], facts: readonly number[] = []): number {
     if (this.#remembered.size > MAX_REMEMBERED) this.#remembered.clear()
     const words = tokens.map(({ word, idea }) => {
-      let spread = this.#remembered.get(word)
-      if (!spread) this.#remembered.set(word, (spread = this.spread(vectorOf(word), idea && IDEAS.get(idea))))
+      const key = idea ? word : vectorOf(word)
+      let spread = this.#remembered.get(key)
+      if (!spread) this.#remembered.set(key, (spread = this.spread(vectorOf(word), idea && IDEAS.get(idea))))
       return spread
     })
     this.pool(words, facts)

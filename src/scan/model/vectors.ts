@@ -9,29 +9,44 @@ const MAX_REMEMBERED = 50_000
 
 /** Words in the order of their hashes, and their vectors at four bits a dimension. */
 let table: { hashes: Int32Array; levels: Uint8Array } | undefined
-const remembered = new Map<string, Float32Array>()
+/** By phrase, and by row. */
+const remembered = new Map<string | number, Float32Array>()
 
 export function isKnown(word: string): boolean {
   return search((table ??= load()).hashes, hashOf(word)) !== undefined
 }
 
-/** Of length 1, or 0 for an unknown word. A word may be known by its stem, and a phrase is the mean of its words. */
+/**
+ * Of length 1, or 0 for an unknown word. A word may be known by its stem, and a phrase is the mean of its words.
+ * Phrases that are known alike share one array.
+ */
 export function vectorOf(phrase: string): Float32Array {
   let vector = remembered.get(phrase)
   if (vector) return vector
-  const { hashes, levels } = (table ??= load())
-  vector = new Float32Array(DIMENSIONS)
-  for (const word of phrase.split(' ')) {
-    let length = Math.min(word.length, MAX_WORD)
-    let row = search(hashes, hashOf(word.slice(0, length)))
-    while (row === undefined && length > MIN_STEM) row = search(hashes, hashOf(word.slice(0, --length)))
-    for (let at = 0; row !== undefined && at < DIMENSIONS; at++) {
-      vector[at]! += ((levels[(row * DIMENSIONS + at) >> 1]! >> ((at & 1) * 4)) & 15) - 7.5
-    }
-  }
-  if (remembered.size === MAX_REMEMBERED) remembered.clear()
-  remembered.set(phrase, normalise(vector))
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear()
+  const rows = phrase.split(' ').flatMap((word) => rowOf(word) ?? [])
+  const key = rows.length > 1 ? phrase : (rows[0] ?? -1)
+  vector = remembered.get(key) ?? meanOfRows(rows)
+  remembered.set(key, vector).set(phrase, vector)
   return vector
+}
+
+function rowOf(word: string): number | undefined {
+  const { hashes } = (table ??= load())
+  let length = Math.min(word.length, MAX_WORD)
+  let row = search(hashes, hashOf(word.slice(0, length)))
+  while (row === undefined && length > MIN_STEM) row = search(hashes, hashOf(word.slice(0, --length)))
+  return row
+}
+
+function meanOfRows(rows: readonly number[]): Float32Array {
+  const { levels } = table!
+  const sum = new Float32Array(DIMENSIONS)
+  for (const row of rows) {
+    for (let at = 0; at < DIMENSIONS; at++)
+      sum[at]! += ((levels[(row * DIMENSIONS + at) >> 1]! >> ((at & 1) * 4)) & 15) - 7.5
+  }
+  return normalise(sum)
 }
 
 export function meanVector(words: Iterable<string>): Float32Array {
