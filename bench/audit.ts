@@ -31,8 +31,8 @@ async function fill(db) {
     const details = { method: 'tools/call', risk: 'read', launch: hex(32), capability: hex(32), resources: [path] }
     const sent = { arguments: { path }, argumentsBytes: 40, argumentsHash: hex(16) }
     const outcome = { event: 'outcome', ...about, decision: 'ok', resultBytes: 900, resultHash: hex(16), durationMs: 3 }
-    void recorder.recordMasked({ ...call, ...details, ...sent, ...ids }, { time, canWait: true })
-    void recorder.recordMasked({ ...outcome, callTime: time, ...ids }, { time, canWait: true })
+    void recorder.recordMasked({ ...call, ...details, ...sent, ...ids }, { time })
+    void recorder.recordMasked({ ...outcome, callTime: time, ...ids }, { time })
     if (index % 2048 === 0) await recorder.flush()
   }
   await recorder.flush()

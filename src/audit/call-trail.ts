@@ -1,5 +1,5 @@
 // The records of one call: each decision on it, and what came of it.
-import { hash } from 'node:crypto'
+import { createHash, hash } from 'node:crypto'
 import type { Config } from '../config/schema.ts'
 import type { Verdict } from '../guard/invoke.ts'
 import { launchId } from '../pins/approvals.ts'
@@ -110,28 +110,33 @@ export class CallTrail {
     if (!this.#call) return
     const { entry, time, at } = this.#call
     const { server, tool, user, context, traceId, spanId } = entry
-    const raw = response && rawAt(response.document, response.outcome)
-    const found = findings.get(this.#request)
-    const outcome: Entry = {
-      event: 'outcome',
-      server,
-      tool,
-      decision: endingOf(response, error),
-      reason: error === undefined ? undefined : this.#mask(explain(error)),
-      user,
-      context,
-      resultBytes: raw === undefined ? undefined : Buffer.byteLength(raw),
-      resultHash: raw === undefined ? undefined : this.#keyedHash(raw),
-      findings: found && [...found].slice(0, MAX_LISTED),
-      durationMs: Math.round((performance.now() - at) * 100) / 100,
-      callTime: time,
-      traceId,
-      spanId,
+    const decision = endingOf(response, error)
+    const durationMs = Math.round((performance.now() - at) * 100) / 100
+    this.#errorType = errorTypeOf(decision, response)
+    const outcome = (): Entry => {
+      const raw = response && rawAt(response.document, response.outcome)
+      const found = findings.get(this.#request)
+      return {
+        event: 'outcome',
+        server,
+        tool,
+        decision,
+        reason: error === undefined ? undefined : this.#mask(explain(error)),
+        user,
+        context,
+        resultBytes: raw === undefined ? undefined : Buffer.byteLength(raw),
+        resultHash: raw === undefined ? undefined : this.#keyedHash(raw),
+        findings: found && [...found].slice(0, MAX_LISTED),
+        durationMs,
+        callTime: time,
+        traceId,
+        spanId,
+      }
     }
-    this.#errorType = errorTypeOf(outcome.decision, response)
-    Recorder.of(this.#place.home.db)
-      .recordMasked(outcome, { canWait: true })
-      .catch((failure: unknown) => this.#place.log(`a call's outcome could not be recorded: ${explain(failure)}`))
+    const { home, log } = this.#place
+    Recorder.of(home.db).recordLater(outcome, (failure) =>
+      log(`a call's outcome could not be recorded: ${explain(failure)}`),
+    )
   }
 
   #describe({ action, reason, rule, report, concerns, pin, answer, failed }: Decided): Entry {
@@ -192,7 +197,11 @@ export class CallTrail {
    * extended, and it costs a fraction of an HMAC.
    */
   #keyedHash(text: string): string {
-    return hash('sha256', keys.get(this.#place.home.db)! + text).slice(0, 32)
+    const key = keys.get(this.#place.home.db)!
+    // Joining the two is quicker only while that copies little.
+    const digest =
+      text.length < 4096 ? hash('sha256', key + text) : createHash('sha256').update(key).update(text).digest('hex')
+    return digest.slice(0, 32)
   }
 }
 

@@ -10,7 +10,7 @@ import { newTraceId } from './trace.ts'
 export type { Entry } from './record.ts'
 
 const BATCH = 64
-/** How long a record that nothing waits for may wait for company. */
+/** How long a record that nothing waits for is put off, so that it shares a commit with others of its kind. */
 const LINGER_MS = 20
 /** A writer lets go of its chain after this long, and another may continue it after twice as long. */
 const IDLE_MS = 30_000
@@ -48,9 +48,9 @@ export class Recorder {
   onWritten: (() => void) | undefined
   readonly #db: Database
   readonly #queue: Queued[] = []
+  readonly #deferred: (() => void)[] = []
   #chain: Held | undefined
   #draining: Promise<void> | undefined
-  #isLingering = false
 
   private constructor(db: Database) {
     this.#db = db
@@ -72,30 +72,30 @@ export class Recorder {
     return this.recordMasked(Object.fromEntries(masked) as Entry, { others })
   }
 
-  /** For an entry that is masked already. One that `canWait` shares the next commit, if that comes soon. */
+  /** For an entry that is masked already. */
   recordMasked(
     entry: Entry,
-    {
-      others = [],
-      time = new Date().toISOString(),
-      canWait = false,
-    }: { others?: readonly Statement[]; time?: string; canWait?: boolean },
+    { others = [], time = new Date().toISOString() }: { others?: readonly Statement[]; time?: string },
   ): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ entry, time, others, resolve, reject })
-      if (!canWait) return void this.flush()
-      if (this.#isLingering) return
-      this.#isLingering = true
-      setTimeout(() => {
-        this.#isLingering = false
-        void this.flush()
-      }, LINGER_MS)
+      this.#draining ??= this.#drain()
     })
   }
 
+  /** For a masked entry that nothing waits for. Even making it is put off. */
+  recordLater(make: () => Entry, reject: (error: unknown) => void): void {
+    const now = Date.now()
+    const enqueue = (): void =>
+      void this.#queue.push({ entry: make(), time: new Date(now).toISOString(), others: [], resolve() {}, reject })
+    if (this.#deferred.push(enqueue) === 1) setTimeout(() => void this.flush(), LINGER_MS)
+  }
+
   /** Resolves once every entry given so far is committed or has failed. */
-  flush(): Promise<void> {
-    return this.#queue.length > 0 ? (this.#draining ??= this.#drain()) : (this.#draining ?? Promise.resolve())
+  async flush(): Promise<void> {
+    for (const enqueue of this.#deferred.splice(0)) enqueue()
+    if (this.#queue.length > 0) this.#draining ??= this.#drain()
+    await this.#draining
   }
 
   /** Entries that arrive during a commit share the next. */

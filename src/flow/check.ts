@@ -103,8 +103,6 @@ function checkPassages(origins: Origins, call: Call, values: readonly Value[]): 
     !staysLocal(call.tool, call.risk, values) &&
     results.reduce((sum, { reads }) => sum + reads, 0) > 1
   const suspects = new Set(mayRelay ? [...others, own] : others)
-  // A server is told nothing by text that it said itself, unless its memory is too full to be sure that it did.
-  const knower = others.length > 0 && !own.said.isCrowded ? own : undefined
 
   const flags: Flag[] = []
   for (const value of values) {
@@ -118,7 +116,7 @@ function checkPassages(origins: Origins, call: Call, values: readonly Value[]): 
         const isCarried =
           source === own
             ? !isHandle && phrase.sharesWith(own, (stretch) => weightOf(stretch) >= LONG_PASSAGE)
-            : phrase.sharesWith(source, (stretch) => weightOf(stretch) >= PASSAGE && !isPlace(value, text), knower)
+            : phrase.sharesWith(source, (stretch) => weightOf(stretch) >= PASSAGE && !isPlace(value, text), own)
         if (isCarried && suspects.delete(source)) flags.push(passageFlag(source, own, call, value))
       }
     }
@@ -153,6 +151,6 @@ function passageFlag(source: Source, own: Source, { tool }: Call, value: Value):
   return { kind: 'passage', source: source.server, reason, grant: { key, label } }
 }
 
-function describe({ server, part, said }: Source): string {
-  return `the ${part} of ${server}${said.isCrowded ? ' (which has sent so much that this may be a coincidence)' : ''}`
+function describe({ server, part, isCrowded }: Source): string {
+  return `the ${part} of ${server}${isCrowded ? ' (which has sent so much that this may be a coincidence)' : ''}`
 }

@@ -3,6 +3,8 @@ const FILTER_BITS = 20
 const FILTER_CELLS = 1 << FILTER_BITS
 /** With this share of its bits set, a filter claims about one in twenty words that it never saw. */
 const CROWDED = 0.45
+const SAMPLE = 256
+const BATCH = 512
 
 /**
  * A set of prints that never forgets and never outgrows 4 MiB: exact while it is small, then a Bloom filter.
@@ -11,6 +13,7 @@ const CROWDED = 0.45
 export class PrintSet {
   /** An open-addressed table in which 0 is a free slot, or the filter. */
   #cells = new Int32Array(256)
+  /** How many prints the table holds. A filter only writes here, so that its reads are not optimised away. */
   #size = 0
 
   get isFilter(): boolean {
@@ -19,8 +22,9 @@ export class PrintSet {
 
   get isCrowded(): boolean {
     if (!this.isFilter) return false
-    const sample = Array.from(this.#cells.subarray(0, 256), (cell) => (cell >>> 0).toString(2)).join('')
-    return sample.replaceAll('0', '').length > CROWDED * 256 * 32
+    let set = 0
+    for (const cell of this.#cells.subarray(0, SAMPLE)) for (let rest = cell; rest !== 0; rest &= rest - 1) set++
+    return set > CROWDED * SAMPLE * 32
   }
 
   has(print: number): boolean {
@@ -39,7 +43,18 @@ export class PrintSet {
       this.#cells[slot] = print
       if (++this.#size * 2 > this.#cells.length) this.#grow(this.#size > EXACT_PRINTS)
     }
-    addToFilter(this.#cells, prints, index)
+    const cells = this.#cells
+    // The processor can wait for many cells at once only while it writes none, so each batch is read first.
+    while (index < prints.length) {
+      const end = Math.min(prints.length, index + BATCH)
+      let read = 0
+      for (let ahead = index; ahead < end; ahead++) read |= cells[cellOf(prints[ahead]!)]!
+      this.#size = read & 1
+      for (; index < end; index++) {
+        const print = prints[index]! || 1
+        cells[cellOf(print)]! |= bitsOf(print)
+      }
+    }
   }
 
   /** Takes in the `contents` of a set that was a filter. */
@@ -67,14 +82,6 @@ export class PrintSet {
     this.#cells = new Int32Array(toFilter ? FILTER_CELLS : this.#cells.length * 4)
     this.#size = 0
     this.add(prints)
-  }
-}
-
-/** Nothing here branches on a cell, so that the processor can wait for many of them at once. */
-function addToFilter(cells: Int32Array, prints: Int32Array, from: number): void {
-  for (let index = from; index < prints.length; index++) {
-    const print = prints[index]! || 1
-    cells[cellOf(print)]! |= bitsOf(print)
   }
 }
 

@@ -10,11 +10,6 @@ export type Standing = 'field' | 'listed' | 'user' | 'composed'
 
 const STANDINGS: Record<Standing, number> = { field: 1, listed: 2, user: 3, composed: 4 }
 
-/** Each word has three prints: of itself, of the pair that it ends, and of the triple that it ends. */
-export const PER_WORD = 3
-const BATCH_WORDS = 1024
-const batch = new Int32Array(BATCH_WORDS * PER_WORD)
-
 export class Printer {
   readonly #key: Buffer
   readonly #seeds: readonly [number, number, number]
@@ -47,27 +42,18 @@ export class Printer {
   }
 }
 
-/** Fills `prints` for the words from `from` up to `to`. Those that would reach back past the start repeat others. */
-export function printWords(words: Int32Array, from: number, to: number, prints: Int32Array): void {
+/**
+ * A keyed word is its own print. This writes two more for each word in a range: of the pair and of the triple that it ends.
+ * Those that would reach back past the start repeat others.
+ */
+export function runPrints(words: Int32Array, from: number, to: number, prints: Int32Array): void {
   let word = from > 0 ? words[from - 1]! : 0
   let pair = chain(from > 1 ? words[from - 2]! : 0, word)
-  for (let index = from, out = 0; index < to; index++) {
+  for (let index = from, out = 0; index < to; index++, out += 2) {
     const next = words[index]!
-    const triple = chain(pair, next)
-    pair = chain(word, next)
+    prints[out + 1] = chain(pair, next)
+    prints[out] = pair = chain(word, next)
     word = next
-    prints[out++] = word
-    prints[out++] = pair
-    prints[out++] = triple
-  }
-}
-
-/** Gives the prints of any number of words, in one small array that is used again. */
-export function eachBatch(words: Int32Array, take: (prints: Int32Array) => void): void {
-  for (let from = 0; from < words.length; from += BATCH_WORDS) {
-    const to = Math.min(words.length, from + BATCH_WORDS)
-    printWords(words, from, to, batch)
-    take(batch.subarray(0, (to - from) * PER_WORD))
   }
 }
 

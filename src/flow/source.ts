@@ -1,10 +1,14 @@
 import { PrintSet } from './print-set.ts'
-import { digestOf, eachBatch } from './prints.ts'
+import { digestOf, runPrints } from './prints.ts'
 
 /** Dropping a cleared value can only add a question, so the oldest make way. */
 const CLEARED_VALUES = 1 << 15
 /** A message that is like none of these latest ones is merely logged again. */
 const MESSAGES = 256
+/** The most words that wait to be indexed. */
+const BACKLOG = 1 << 19
+const BATCH = 4096
+const batch = new Int32Array(2 * BATCH)
 const NO_WORDS = new Int32Array()
 
 export type Part = 'results' | 'definitions'
@@ -26,7 +30,10 @@ export class Source {
   readonly part: Part
   reads = 0
   readonly #said = new PrintSet()
-  #unindexed: Int32Array[] = []
+  /** Messages that are not in `#said` at all, and those whose runs of words are not. */
+  #withoutWords: Int32Array[] = []
+  #withoutRuns: Int32Array[] = []
+  #backlog = 0
   readonly #messages = new Set<number>()
   #cleared = new Set<number>()
   #unsavedWords: Int32Array[] = []
@@ -37,9 +44,19 @@ export class Source {
     this.part = part
   }
 
-  get said(): PrintSet {
+  saidWord(print: number): boolean {
+    this.#indexWords()
+    return this.#said.has(print)
+  }
+
+  saidRun(print: number): boolean {
     this.index()
-    return this.#said
+    return this.#said.has(print)
+  }
+
+  get isCrowded(): boolean {
+    this.index()
+    return this.#said.isCrowded
   }
 
   /** As far as it has been indexed. */
@@ -47,10 +64,18 @@ export class Source {
     return this.#said.isFilter
   }
 
-  /** Indexing is the slow part of remembering, so it waits until the result is delivered, or until it is needed. */
+  /** The slow part of remembering. It waits for a quiet moment, or for a question that single words cannot settle. */
   index(): void {
-    if (this.#unindexed.length === 0) return
-    for (const words of this.#unindexed.splice(0)) eachBatch(words, (prints) => this.#said.add(prints))
+    if (this.#withoutRuns.length === 0) return
+    this.#indexWords()
+    for (const words of this.#withoutRuns.splice(0)) {
+      for (let from = 0; from < words.length; from += BATCH) {
+        const to = Math.min(words.length, from + BATCH)
+        runPrints(words, from, to, batch)
+        this.#said.add(batch.subarray(0, 2 * (to - from)))
+      }
+    }
+    this.#backlog = 0
   }
 
   /** Remembers the keyed words of one message. */
@@ -60,7 +85,7 @@ export class Source {
     if (this.#messages.size >= MESSAGES) this.#messages.clear()
     this.#messages.add(digest)
     const kept = words.slice()
-    this.#unindexed.push(kept)
+    this.#enqueue(kept)
     this.#unsavedWords.push(kept)
     this.reads++
   }
@@ -89,17 +114,29 @@ export class Source {
 
   /** One change that stands for all so far. */
   whole(): Change {
-    const { said, reads } = this
+    this.index()
+    const said = this.#said
     const form = said.isFilter ? 'filter' : 'prints'
-    return { said: said.contents(), form, cleared: new Float64Array(this.#cleared), reads }
+    return { said: said.contents(), form, cleared: new Float64Array(this.#cleared), reads: this.reads }
   }
 
   merge({ said, form, cleared, reads }: Change): void {
-    if (form === 'words') this.#unindexed.push(said)
+    if (form === 'words') this.#enqueue(said)
     else if (form === 'filter') this.#said.addFilter(said)
     else this.#said.add(said)
     for (const print of cleared) this.#keep(print)
     this.reads += reads
+  }
+
+  #enqueue(words: Int32Array): void {
+    if (this.#backlog > BACKLOG) this.index()
+    this.#withoutWords.push(words)
+    this.#withoutRuns.push(words)
+    this.#backlog += words.length
+  }
+
+  #indexWords(): void {
+    if (this.#withoutWords.length > 0) for (const words of this.#withoutWords.splice(0)) this.#said.add(words)
   }
 
   #keep(print: number): void {

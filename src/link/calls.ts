@@ -160,13 +160,15 @@ export class Calls {
   }
 
   async #forward({ exchange, trail, approved }: Attempt, { invocation, edits }: Cleared): Promise<void> {
-    const { relay, start } = this.#session
+    const { relay, context, start } = this.#session
     const { terms, tool } = invocation
     const { callSeconds = Infinity } = serverConfig(terms.config, start.name).limits
     const timeoutMs = Math.min(callSeconds, terms.config.limits.callSeconds) * 1000
     let response: Response | undefined
     try {
-      response = await relay.forward(exchange, terms, { edits: [...edits, ...trail.forwarding()], tool, timeoutMs })
+      const answer = relay.forward(exchange, terms, { edits: [...edits, ...trail.forwarding()], tool, timeoutMs })
+      context.learn()
+      response = await answer
       const sealed = needsInput(response) ? await this.#rounds.wrap(invocation, response, approved) : {}
       await relay.deliver(exchange, terms, response, { ...sealed, traceId: traceOf(exchange.request).traceId })
       trail.ended(response)

@@ -88,6 +88,11 @@ export class Connection {
     return session.relay.deliver(exchange, terms, response, { edits })
   }
 
+  catchUp(): void {
+    void Recorder.of(this.#session.home.db).flush()
+    this.#session.context.index()
+  }
+
   notify({ document, method, params }: Notification): void {
     this.server.send({ text: document.text, method, params })
   }

@@ -44,6 +44,7 @@ export class Context {
   #shared: SharedMemory | undefined
   #definitions: readonly Json[] | undefined
   #id = ''
+  #unlearned: (() => void)[] = []
 
   constructor(home: Pick<Home, 'db' | 'config'>, server: string, caller: Caller) {
     this.#home = home
@@ -71,15 +72,27 @@ export class Context {
   }
 
   async check(call: Call, config: Config): Promise<readonly Flag[]> {
+    this.learn()
     const { memory, state } = await this.#current(config)
     const origins = new Origins(memory, this.#server, config)
     const values = valuesOf(call.arguments, call.tool.inputSchema)
     const flags = checkFlow(origins, call, values)
-    if (flags.length === 0) learnCall(origins, values)
+    if (flags.length === 0) this.#unlearned.push(() => learnCall(origins, values))
     return state.warning === null || call.risk === 'read' ? flags : [injectionFlag(state.warning), ...flags]
   }
 
+  /** Notes the user's own values in the calls checked so far. That is best done while the server works. */
+  learn(): void {
+    for (const note of this.#unlearned.splice(0)) note()
+  }
+
+  /** Does now what would otherwise wait for a quiet moment. */
+  index(): void {
+    this.#shared?.index()
+  }
+
   async reading(): Promise<Reading> {
+    this.learn()
     const copy = this.#shared?.recent() ?? (await this.#current(await this.#home.config()))
     const shared = this.#shared!
     const server = this.#server

@@ -91,6 +91,11 @@ export class Link {
     await this.#inOrder(() => this.#currentTerms()).catch(() => {})
   }
 
+  /** Does the work that was put off, for a transport that knows the host to be busy. */
+  catchUp(): void {
+    this.#connection?.catchUp()
+  }
+
   setPaused(isPaused: boolean): void {
     this.#connection?.server.setPaused(isPaused)
   }

@@ -5,14 +5,15 @@ import type { Change, Source } from '../flow/source.ts'
 import { append, create, dropResults, expire, follow, touch, type ContextState } from '../store/contexts.ts'
 import type { Database, Statement } from '../store/database.ts'
 import { sharedKey } from '../store/keys.ts'
+import { serial } from './serial.ts'
 
 const TOUCH_MS = 10_000
 /** A server's log is replaced by its sum when it weighs this much. Each entry also weighs a little, to bound their number. */
 const LOG_BYTES = 12 * 1024 * 1024
 /** A small sum is cheap to write, so it comes sooner: a process that takes the context up reads every entry at once. */
 const ENTRY_BYTES = { small: 64 * 1024, large: 4096 }
-/** A result that outgrows the pipe takes several turns to send, and indexing it must not hold those up. */
-const LARGE = { words: 30_000, sendingMs: 5 }
+/** What was learned is indexed once nothing has come for this long. */
+const QUIET_MS = 50
 
 /** This process's copy of a context's memory, valid while the context keeps its life. */
 export interface Copy {
@@ -28,9 +29,10 @@ export class SharedMemory {
   static readonly #open = new WeakMap<Database, Map<string, WeakRef<SharedMemory>>>()
   readonly name: string
   readonly #db: Database
+  readonly #inTurn = serial()
+  readonly #quiet = setTimeout(() => this.index(), QUIET_MS).unref()
   #printer: Printer | undefined
   #copy: Copy | undefined
-  #queue: Promise<unknown> = Promise.resolve()
 
   private constructor(db: Database, name: string) {
     this.#db = db
@@ -82,10 +84,12 @@ export class SharedMemory {
         this.#copy = undefined
         throw error
       }
-      const index = (): void => source.index()
-      if (changes.some(({ said }) => said.length > LARGE.words)) setTimeout(index, LARGE.sendingMs)
-      else setImmediate(index)
+      this.#quiet.refresh()
     })
+  }
+
+  index(): void {
+    for (const source of this.#copy?.memory.sources ?? []) source.index()
   }
 
   #logged(copy: Copy, source: Source, change: Change): Statement[] {
@@ -115,12 +119,6 @@ export class SharedMemory {
     copy.state = state
     copy.followed = Date.now()
     return (this.#copy = copy)
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = this.#queue.then(work)
-    this.#queue = done.catch(() => {})
-    return done
   }
 }
 

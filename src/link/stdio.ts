@@ -10,6 +10,8 @@ import { Link } from './link.ts'
 import type { Scope } from './scope.ts'
 
 const POLL_MS = 500
+/** A host needs milliseconds to take in a message this long. */
+const LONG_READ = 256 * 1024
 /** How long open requests may still take once the host has closed our input: longer if the server is still starting. */
 const LINGER_MS = { running: 1000, starting: 5000 }
 
@@ -27,7 +29,8 @@ export async function linkStdio(scope: Scope, maxBytes: number): Promise<unknown
     else stdin.resume()
   }
   const send = (text: string | undefined): void => {
-    if (text !== undefined && !stdout.write(`${text}\n`)) throttle()
+    if (text === undefined) return
+    if (!stdout.write(`${text}\n`, text.length > LONG_READ ? () => link.catchUp() : undefined)) throttle()
   }
   const link = new Link(
     scope,
