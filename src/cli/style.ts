@@ -24,12 +24,3 @@ export const MARK = {
 export function complain(error: unknown): void {
   console.error(`toolward: ${visible(explain(error))}`)
 }
-
-/** JSON in which no character hides or acts on a terminal. */
-export function safeJson(value: unknown, indent?: number): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value, null, indent).replace(
-    /(?![\n -~])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu,
-    (found) => found.split('').map(escape).join(''),
-  )
-}

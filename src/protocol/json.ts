@@ -27,6 +27,15 @@ export function textAt(value: Json | undefined, ...path: Path): string | undefin
   return typeof found === 'string' ? found : undefined
 }
 
+/** Null for what is not JSON. Duplicate keys pass, so a message to forward needs `parseDocument`. */
+export function parseLoosely(text: string): Json {
+  try {
+    return JSON.parse(text) as Json
+  } catch {
+    return null
+  }
+}
+
 /** RFC 6901 spelling of a path. */
 export function pointer(path: Path): string {
   return path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('')

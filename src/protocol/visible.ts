@@ -15,6 +15,15 @@ export function visibleLine(text: string, max = 200): string {
   return text.length > max ? `${line}…` : line
 }
 
+/** JSON in which no character hides or acts on a terminal. */
+export function safeJson(value: unknown, indent?: number): string {
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(value, null, indent).replace(
+    /(?![\n -~])[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu,
+    (found) => found.split('').map(escape).join(''),
+  )
+}
+
 function spell(character: string): string {
   const code = character.codePointAt(0) ?? 0
   // Tag characters mirror ASCII, and a model reads them as such.

@@ -2,6 +2,7 @@ import { EMPTY_LOCK, LOCK_VERSION, lockSchema, type Lock } from '../pins/lock.ts
 import { parseDocument } from '../protocol/document.ts'
 import { at } from '../protocol/json.ts'
 import { explain, Problem } from '../protocol/problem.ts'
+import { safeJson } from '../protocol/visible.ts'
 import type { Database } from './database.ts'
 import { freshReader, readText, writeAtomically } from './files.ts'
 import { withLease } from './lease.ts'
@@ -49,7 +50,5 @@ export function parseLock(read: () => string, place: string): Lock {
 
 export function formatLock(lock: Lock): string {
   // Parsing fixes the order of our own keys. Escapes keep hidden characters visible in any diff.
-  const text = JSON.stringify(lockSchema.parse(lock), null, 2)
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return `${text.replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu, (found) => found.split('').map(escape).join(''))}\n`
+  return `${safeJson(lockSchema.parse(lock), 2)}\n`
 }

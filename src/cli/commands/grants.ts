@@ -4,7 +4,7 @@ import { approvalsOf, launchId } from '../../pins/approvals.ts'
 import type { Lock } from '../../pins/lock.ts'
 import { ceilingOf, isWithin } from '../../policy/ceiling.ts'
 import { Problem } from '../../protocol/problem.ts'
-import { visibleLine } from '../../protocol/visible.ts'
+import { safeJson, visibleLine } from '../../protocol/visible.ts'
 import { count } from '../../protocol/words.ts'
 import { grantStanding } from '../../review/grants.ts'
 import { atTerminal } from '../../review/decider.ts'
@@ -12,7 +12,7 @@ import { revokeGrant } from '../../review/standing.ts'
 import { ANY, listGrants, type Grant } from '../../store/grants.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
-import { paint, safeJson } from '../style.ts'
+import { paint } from '../style.ts'
 
 export const define: Define = (command) => {
   command

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { readRecording, replay } from '../../link/replay.ts'
+import { safeJson } from '../../protocol/visible.ts'
 import { configReader } from '../../store/config-file.ts'
 import { homeDir } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
-import { safeJson } from '../style.ts'
 
 const FORMAT = `
 The file holds {"tools": [...], "traces": [{"id", "steps": [{"tool", "arguments", "result"}]}]}.

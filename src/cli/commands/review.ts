@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { safeJson } from '../../protocol/visible.ts'
 import { atTerminal } from '../../review/decider.ts'
 import { decide, listWaiting, REFUSE, type Waiting } from '../../review/queue.ts'
 import { openHome, type Home } from '../../store/home.ts'
@@ -7,7 +8,7 @@ import { adjust, ADJUST } from '../adjust.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { drawSheet } from '../draw.ts'
 import { assertTerminal, choose, withProgress } from '../prompts.ts'
-import { complain, paint, safeJson } from '../style.ts'
+import { complain, paint } from '../style.ts'
 
 const POLL_MS = 300
 const LATER = { id: 'later', label: 'Decide later' }

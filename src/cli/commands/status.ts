@@ -1,8 +1,8 @@
 import { statusOf } from '../../hosts/status.ts'
+import { safeJson } from '../../protocol/visible.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, EXIT, type Define } from '../command.ts'
 import { statusText } from '../status/text.ts'
-import { safeJson } from '../style.ts'
 
 export const define: Define = (command) =>
   command

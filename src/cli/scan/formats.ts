@@ -1,8 +1,8 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { visibleLine } from '../../protocol/visible.ts'
+import { safeJson, visibleLine } from '../../protocol/visible.ts'
 import { count } from '../../protocol/words.ts'
-import { paint, safeJson } from '../style.ts'
+import { paint } from '../style.ts'
 import { tally, type Located, type Report } from './report.ts'
 
 const COLOURS = { block: 'red', warn: 'yellow', note: 'dim' } as const

@@ -2,11 +2,11 @@
 import { parseDocument } from '../../protocol/document.ts'
 import { at, isObject, textAt } from '../../protocol/json.ts'
 import { explain } from '../../protocol/problem.ts'
+import { safeJson } from '../../protocol/visible.ts'
 import { ALONE, scanItem } from '../../scan/definitions/index.ts'
 import { isFlagging, type Finding } from '../../scan/finding.ts'
 import { scanText } from '../../scan/results/index.ts'
 import { EXIT } from '../command.ts'
-import { safeJson } from '../style.ts'
 import { readInput } from './input.ts'
 
 export function scanLines(path: string): number {

@@ -1,9 +1,8 @@
 // Carries one request over a link, to its one answer.
 import { Exchange, type Outlet } from '../../link/exchange.ts'
-import { at } from '../../protocol/json.ts'
+import { at, parseLoosely } from '../../protocol/json.ts'
 import { parseMessage, type Request } from '../../protocol/message.ts'
 import { Problem } from '../../protocol/problem.ts'
-import { parseLoosely } from '../../upstream/http/wire.ts'
 import type { Seat } from './pool.ts'
 import { INITIALIZED } from './sessions.ts'
 

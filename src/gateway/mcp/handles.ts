@@ -1,6 +1,5 @@
 // Finds the state handles in a message, by the names of their fields.
-import { foldCase, isArray, isObject, type Json } from '../../protocol/json.ts'
-import { parseLoosely } from '../../upstream/http/wire.ts'
+import { foldCase, isArray, isObject, parseLoosely, type Json } from '../../protocol/json.ts'
 
 export interface Found {
   /** As the config spells it. */

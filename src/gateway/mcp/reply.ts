@@ -1,8 +1,7 @@
 // One HTTP response as a way to the host: plain JSON when the answer comes first, and otherwise an event stream.
 import type { ServerResponse } from 'node:http'
 import type { Outlet } from '../../link/exchange.ts'
-import { at } from '../../protocol/json.ts'
-import { parseLoosely } from '../../upstream/http/wire.ts'
+import { at, parseLoosely } from '../../protocol/json.ts'
 import { sendJson } from '../http.ts'
 import { ERROR_STATUS } from './envelope.ts'
 

@@ -2,8 +2,7 @@
 import type { SignInConfig } from '../../config/serve.ts'
 import { openNetwork } from '../../net/configured.ts'
 import { guardedFetch } from '../../net/fetch.ts'
-import { isObject } from '../../protocol/json.ts'
-import { parseLoosely } from '../../upstream/http/wire.ts'
+import { isObject, parseLoosely } from '../../protocol/json.ts'
 import type { Site } from '../site.ts'
 import { documentSchema, firstIssue, metadataOf } from './clients.ts'
 

@@ -1,7 +1,7 @@
 // Dynamic client registration (RFC 7591), for clients that have no metadata document.
 import { randomUUID } from 'node:crypto'
 import { errors, type ClientMetadata, type Provider } from 'oidc-provider'
-import { parseLoosely } from '../../upstream/http/wire.ts'
+import { parseLoosely } from '../../protocol/json.ts'
 import { readRequest, Refusal, sendJson, type Visit } from '../http.ts'
 import { randomId, type Browsers } from '../web/browser.ts'
 import { DIGEST, firstIssue, metadataOf, registrationSchema } from './clients.ts'

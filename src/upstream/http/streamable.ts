@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { META } from '../../protocol/eras.ts'
-import { at, textAt } from '../../protocol/json.ts'
+import { at, parseLoosely, textAt } from '../../protocol/json.ts'
 import { hasCode, Problem } from '../../protocol/problem.ts'
 import type { Outgoing } from '../upstream.ts'
 import type { Endpoint, Position } from './endpoint.ts'
@@ -14,7 +14,6 @@ import {
   dropped,
   EVENT_STREAM,
   isEventStream,
-  parseLoosely,
   sessionLost,
   tooLarge,
   type Background,

@@ -1,6 +1,6 @@
 // What the two HTTP transports have in common.
 import type { IncomingMessage } from 'node:http'
-import { at, isObject, type Json } from '../../protocol/json.ts'
+import { at, isObject, parseLoosely, type Json } from '../../protocol/json.ts'
 import { Problem } from '../../protocol/problem.ts'
 import type { Outgoing } from '../upstream.ts'
 
@@ -39,14 +39,6 @@ export function discard(response: IncomingMessage): void {
     .on('error', () => {})
     .once('close', () => clearTimeout(timer))
     .resume()
-}
-
-export function parseLoosely(text: string): Json {
-  try {
-    return JSON.parse(text) as Json
-  } catch {
-    return null
-  }
 }
 
 /** The requests that a message, or a batch, answers. This only routes: the link checks the text. */
