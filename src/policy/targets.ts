@@ -1,4 +1,5 @@
 // What a call is aimed at, as far as its arguments show: resources, destinations and paths.
+import { posix, win32 } from 'node:path'
 import { unescape } from 'node:querystring'
 import { eachText, type Path } from '../protocol/json.ts'
 import type { Call } from './call.ts'
@@ -40,7 +41,17 @@ export function pathsOf(call: Call): string[] {
   return collect(call, (text, key) => {
     if (PATH_KEY.test(key)) return text === '' ? [] : [text]
     if (COMMENT.test(text) && !text.includes('..')) return []
-    return text.length <= MAX_PATH_LENGTH && LOOKS_LIKE_PATH.test(text) && !text.includes('\n') ? [text] : []
+    return LOOKS_LIKE_PATH.test(text) && !isContent(text) ? [text] : []
+  })
+}
+
+/** A document or base64 may start like a path. Padding that a server would tidy away does not make a path one. */
+function isContent(text: string): boolean {
+  if (/^file:\//i.test(text) || (text.length <= MAX_PATH_LENGTH && !text.includes('\n'))) return false
+  return [posix, win32].every((system) => {
+    // Each name counts once, since a link that leads back can be repeated at will.
+    const names = [...new Set(system.normalize(text).split(system.sep))].join('/')
+    return names.length > MAX_PATH_LENGTH || names.includes('\n')
   })
 }
 

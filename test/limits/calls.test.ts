@@ -39,6 +39,19 @@ test('calls a minute, and the time for a schema check', async () => {
   expect(await said({ word: `${'a'.repeat(60)}!` })).toContain(`took over ${limit('Time for a schema check')} ms`)
 })
 
+test('the length of a path, which padding does not add to', async () => {
+  const { user, server } = await installed()
+  user.configure({ rules: [{ path: '/secret', action: 'deny' }] })
+  const host = await server.host()
+  const isDenied = async (what) => (await host.call('get_it', { what })).isError === true
+  const named = (length) => isDenied('/secret/'.padEnd(length, 'a'))
+  expect(await around('Path in an argument not named like one', named)).toEqual([true, false])
+  const padded = (path) => (length) => isDenied(path.padStart(length, '/'))
+  expect(await around('Path in an argument not named like one', padded('/secret/key'))).toEqual([true, true])
+  expect(await around('Path in an argument not named like one', padded('/public/key'))).toEqual([false, false])
+  expect(await padded('/secret/key')(1_000_000)).toBe(true)
+})
+
 test('the time for a call', async () => {
   const [clock, slow] = [stoppedClock(), gate()]
   const host = await (await approved({ call: slow.wait })).user.host({ env: clock.env })

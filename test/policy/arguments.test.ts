@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { schemaFault } from '../../src/policy/schema.ts'
 import { pathsOf } from '../../src/policy/targets.ts'
@@ -23,4 +24,22 @@ test.each([
   ['// /../etc/hosts', true],
 ])('whether %j is a path: %s', (content, isPath) => {
   expect(pathsOf({ kind: 'tool', arguments: { content } })).toEqual(isPath ? [content] : [])
+})
+
+const NOISE = createHash('shake256', { outputLength: 30_000 }).update('a picture').digest('base64')
+const detours = Array.from({ length: 2000 }, (_, index) => `/${index}/..`).join('')
+
+test.each([
+  ['slashes', `${'/'.repeat(4088)}etc/hosts`, true],
+  ['dots', `${'/.'.repeat(3000)}/etc/hosts`, true],
+  ['detours', `${detours}/etc/hosts`, true],
+  ['backslashes', `C:${detours.replaceAll('/', '\\')}\\hosts`, true],
+  ['a link that leads back', `${'/loop'.repeat(1000)}/etc/hosts`, true],
+  ['a fragment', `file:///etc/hosts#${NOISE}`, true],
+  ['a line break that it climbs out of', '/a\nb/../etc/hosts', true],
+  ['a picture', `/9j/${NOISE}`, false],
+  ['code', `// Adds.\nimport { a } from '../../a.ts'\n${'a()\n'.repeat(2000)}`, false],
+  ['more lines', '/dist\n/coverage\n', false],
+])('text that starts like a path, with %s', (_, what, isPath) => {
+  expect(pathsOf({ kind: 'tool', arguments: { what } })).toEqual(isPath ? [what] : [])
 })

@@ -51,7 +51,7 @@ export async function runManager(
     },
   )
   if (answers.includes(child.exitCode ?? -1)) return stdout
-  const why = child.killed ? `no answer in ${timeout / 1000} s` : withoutUserinfo(stderr.trim().slice(0, 1500))
+  const why = child.killed ? `no answer in ${timeout / 1000} s` : withoutUserinfo(stderr.trim()).slice(0, 1500)
   throw new Problem('MANAGER_FAILED', `${program} ${args[0]} failed: ${why}`, 'Check the name and the registry.')
 }
 
