@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { randomUUID } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { handlesIn } from '../../src/gateway/mcp/handles.ts'
+import { handlesIn, presentedIn } from '../../src/gateway/mcp/handles.ts'
 import { eventually, textOf } from '../support/host.ts'
 import { sendJson, tool } from '../support/http-server.ts'
 import { ALLOW_ALL, call, messagesOf, request, session, team } from './support.ts'
@@ -85,6 +85,14 @@ test('a handle is found wherever it is nested', () => {
     },
   )
   fc.assert(property, { seed: 9 })
+})
+
+test('arguments too deep to check are refused, unless the server has no handles', () => {
+  const nested = (levels) => ({ text: `${'['.repeat(levels)}{"cart_id":"stray"}${']'.repeat(levels)}` })
+  expect(presentedIn(nested(1000), ['cart_id'])).toHaveLength(1)
+  expect(() => presentedIn(nested(1100), ['cart_id'])).toThrow('cannot be checked')
+  expect(presentedIn(nested(1100), [])).toEqual([])
+  expect(presentedIn({ text: JSON.stringify('{"cart_id":"stray"}') }, ['cart_id'])).toHaveLength(1)
 })
 
 test("another user's session looks like none, and their answer approves nothing", async () => {

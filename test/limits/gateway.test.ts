@@ -122,9 +122,14 @@ test('batches, greetings, names, mail and handles', async () => {
     containing('cart-0'),
     containing('holds more than'),
   ])
-  const buried = (layers) =>
-    said(times(layers, () => 'text').reduce((inner, key) => ({ [key]: JSON.stringify(inner) }), { cart_id: 'stray' }))
-  expect(await buried(limit('Layers of JSON text around a handle'))).toContain('was not issued')
+  const buried = (core) => (layers) =>
+    said(times(layers, () => 'text').reduce((inner, key) => ({ [key]: JSON.stringify(inner) }), core))
+  expect(await around('Layers of JSON text around a handle', buried({ cart_id: 'stray' }))).toEqual([
+    containing('was not issued'),
+    containing('cannot be checked for handles below 3 layers'),
+  ])
+  const honest = buried({ cart_id: 'cart-0', note: '[not JSON]' })
+  expect(await honest(limit('Layers of JSON text around a handle'))).toBe('done')
   expect(await aging('Life of a handle', clock, () => said({ cart_id: 'cart-0' }))).toEqual([
     'done',
     containing('has expired'),

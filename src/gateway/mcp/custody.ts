@@ -9,7 +9,7 @@ import { CALLS } from '../../protocol/methods.ts'
 import { Problem } from '../../protocol/problem.ts'
 import type { Database } from '../../store/database.ts'
 import { bindHandles, handleId, heldHandles } from '../../store/handles.ts'
-import { handlesIn, type Found } from './handles.ts'
+import { handlesIn, presentedIn, type Found } from './handles.ts'
 
 const TASK = 'taskId'
 /** A shorter value may be a counter, and cart 7 is not order 7. A longer one is the same under any field. */
@@ -28,7 +28,7 @@ export class UserCustody implements Custody {
   }
 
   async check(request: Request, terms: Terms): Promise<void> {
-    const presented = [...handlesIn(inputsOf(request), this.#fields(terms)), ...tasksIn(request)]
+    const presented = [...presentedIn(inputsOf(request), this.#fields(terms)), ...tasksIn(request)]
     if (presented.length === 0) return
     const ids = presented.map((found) => this.#id(found, terms))
     const held = await heldHandles(this.#db, this.#user, bounded(ids))
