@@ -3,12 +3,11 @@ import { readFileSync, renameSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { guardedInProjects } from '../../src/upstream/sandbox/guarded.ts'
 import { times } from '../audit/support.ts'
 import { eventually, rawHost, textOf } from '../support/host.ts'
 import { needs, scratch } from '../support/scratch.ts'
 import { waiting } from '../support/server.ts'
-import { containing } from './support/match.ts'
+import { containing, failing } from './support/match.ts'
 import { around, limit, lowered } from './support/page.ts'
 import { stoppedClock } from './support/time.ts'
 
@@ -82,14 +81,21 @@ test('the tools that a trial calls', async (context) => {
   expect(await around('Tools that `try` calls', trying)).toEqual([called, called])
 })
 
-test('the projects that are shielded in a granted folder', async () => {
-  const shielded = (count) => {
-    const user = scratch()
-    for (let index = 0; index < count; index++) user.write(`work/${index}/.mcp.json`, {})
-    return guardedInProjects(join(user.dir, 'work')).length
-  }
+test('the projects that are shielded in a granted folder', async (context) => {
+  const { user, launch } = worker(context)
   const most = limit('Projects in a granted folder')
-  expect(await around('Projects in a granted folder', shielded)).toEqual([most, most])
+  const configs = times(most, (index) => user.write(`work/${index}/.mcp.json`, 'private'))
+  for (const index of times(most, String)) user.write(`work/${index}/.git/config`, '')
+  const plain = user.write('work/no-project/notes.txt', 'open')
+  const approve = (name) => user.cli(['approve', name, '--yes', '--write', join(user.dir, 'work'), ...launch])
+  expect(await approve('worker')).toMatchObject({ status: 0 })
+  const host = await rawHost(user, ['run', 'worker', ...launch])
+  const read = async (file) => textOf(await host.call('get_0', { step: 'read', amount: file }))
+  expect(await read(configs.at(-1))).not.toContain('private')
+  expect(await read(plain)).toBe('open')
+
+  user.write('work/one-more/.git/config', '')
+  expect(await approve('other')).toMatchObject(failing(`over ${most} projects`))
 })
 
 test('the size of a lone file whose replacement is followed', async (context) => {

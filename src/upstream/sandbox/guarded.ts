@@ -1,7 +1,8 @@
 // Places that a grant of a folder above them does not open. A name that ends in a slash is a folder.
 import { homedir, userInfo } from 'node:os'
 import { join, resolve } from 'node:path'
-import { childrenOf, isWithin, orNothing, real, spellings, statOf, words } from '../paths.ts'
+import { Problem } from '../../protocol/problem.ts'
+import { childrenOf, isFolder, isWithin, orNothing, real, spellings, statOf, words } from '../paths.ts'
 
 export interface Guarded {
   readonly path: string
@@ -41,7 +42,8 @@ export const PROJECT_CONFIGS: readonly string[] = words(`
   .mcp.json .vscode/mcp.json .cursor/mcp.json .claude/settings.json .claude/settings.local.json
   .codex/config.toml .gemini/settings.json .roo/mcp.json .kiro/settings/mcp.json`)
 const PROJECT_START_UP = ['.git/hooks', '.git/config']
-const MAX_PROJECTS = 200
+/** Each takes a few mounts, and bubblewrap takes about 3,000. */
+const MAX_PROJECTS = 1000
 
 /** The home that HOME names, and the account's own if that is another. */
 export function userHomes(): string[] {
@@ -67,11 +69,21 @@ export function guardedPlaces(): Guarded[] {
 
 /** The host configs and git hooks that exist in a granted folder, or in a project directly under it. */
 export function guardedInProjects(folder: string): Guarded[] {
-  return [folder, ...childrenOf(folder).slice(0, MAX_PROJECTS)].flatMap((project) => {
-    const present = (names: readonly string[], access: Guarded['access']): Guarded[] =>
-      names.map((name) => join(project, name)).flatMap((path) => (statOf(path) ? { path: real(path), access } : []))
-    return [...present(PROJECT_CONFIGS, 'none'), ...present(PROJECT_START_UP, 'read')]
-  })
+  const projects = childrenOf(folder)
+    .filter(isFolder)
+    .map(guardedInProject)
+    .filter((places) => places.length > 0)
+  if (projects.length > MAX_PROJECTS) {
+    const message = `${folder} holds over ${MAX_PROJECTS} projects, too many to shield their git hooks and host configs`
+    throw new Problem('SANDBOX_FAILED', message, 'Grant only the projects that the server needs.')
+  }
+  return [...guardedInProject(folder), ...projects.flat()]
+}
+
+function guardedInProject(project: string): Guarded[] {
+  const present = (names: readonly string[], access: Guarded['access']): Guarded[] =>
+    names.map((name) => join(project, name)).flatMap((path) => (statOf(path) ? { path: real(path), access } : []))
+  return [...present(PROJECT_CONFIGS, 'none'), ...present(PROJECT_START_UP, 'read')]
 }
 
 /** Says of a path whether only a person, naming it in a flag, may open it to a server. */
