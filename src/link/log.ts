@@ -15,9 +15,9 @@ export function serverLog(
   let window = { ends: 0, lines: 0 }
   return (line) => {
     if (Date.now() > window.ends) window = { ends: Date.now() + WINDOW_MS, lines: 0 }
-    if (++window.lines > LINES_PER_WINDOW || process.stderr.writableNeedDrain) return
+    if (++window.lines > LINES_PER_WINDOW + 1 || process.stderr.writableNeedDrain) return
     const text =
-      window.lines === LINES_PER_WINDOW ? 'too many log lines: some are dropped' : line.slice(0, 4 * LINE_CHARACTERS)
+      window.lines > LINES_PER_WINDOW ? 'too many log lines: some are dropped' : line.slice(0, 4 * LINE_CHARACTERS)
     write(
       `toolward ${start.name}: ${visibleLine(maskSecrets(text, [...(start.secrets ?? []), ...givenHere()]), LINE_CHARACTERS)}`,
     )

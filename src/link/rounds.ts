@@ -72,7 +72,7 @@ export class Rounds {
     const { asked, approved, nonce, expires } = sealed
     const isExpired = Date.now() > expires
     if (asked && isExpired) throw invalid('has expired')
-    const isApproved = approved !== undefined && approved.rounds < MAX_ROUNDS && !isExpired
+    const isApproved = approved !== undefined && approved.rounds <= MAX_ROUNDS && !isExpired
     if ((asked || isApproved) && !(await spendNonce(this.#db, nonce))) throw invalid('has been used')
 
     if (asked) return { asked, server: sealed.server }

@@ -33,7 +33,8 @@ export function expireOriginals(now: number): Statement {
 /** What the mask stood for when it was read from that place, if it ever was. */
 export async function findOriginal(db: Database, place: string, mask: string): Promise<string | undefined> {
   const { id, key } = keysOf(place, mask)
-  const [row] = await db.all<{ sealed: Uint8Array }>('SELECT sealed FROM masks WHERE id = ?', id)
+  const sql = 'SELECT sealed FROM masks WHERE id = ? AND time >= ?'
+  const [row] = await db.all<{ sealed: Uint8Array }>(sql, id, Date.now() - KEPT_MS)
   if (!row) return undefined
   const decipher = createDecipheriv(CIPHER, key, row.sealed.subarray(0, NONCE_BYTES))
   decipher.setAuthTag(row.sealed.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES))

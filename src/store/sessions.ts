@@ -24,8 +24,8 @@ export interface Letter {
   readonly about: string
 }
 
-const TRIM = `DELETE FROM sessions WHERE subject = ? AND used <
-  (SELECT used FROM sessions WHERE subject = ? ORDER BY used DESC LIMIT 1 OFFSET ${MAX_PER_USER})`
+const TRIM = `DELETE FROM sessions WHERE subject = ? AND id NOT IN
+  (SELECT id FROM sessions WHERE subject = ? ORDER BY used DESC LIMIT ${MAX_PER_USER})`
 
 export async function addSession(db: Database, { id, server, user, hello }: StoredSession): Promise<void> {
   await db.write(

@@ -99,8 +99,7 @@ test("the life of an unused yes, and the server's questions that it lasts throug
     }
     return false
   }
-  const most = limit("Server's questions under one yes")
-  expect([await asksAgain(most - 1), await asksAgain(most + 1)]).toEqual([false, true])
+  expect(await around("Server's questions under one yes", asksAgain)).toEqual([false, true])
 })
 
 test('the number, size and age of held calls', async () => {

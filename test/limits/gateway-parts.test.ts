@@ -64,8 +64,7 @@ test("a user's sessions", async () => {
       await addSession(db, { id: String(begun++), server: 'notes', user: 'alice', hello: '{}' })
     return (await findSession(db, '0', 'notes', 'alice')) !== undefined
   }
-  const most = limit('Sessions of a user')
-  expect([await keepsFirst(most), await keepsFirst(most + 2)]).toEqual([true, false])
+  expect(await around('Sessions of a user', keepsFirst)).toEqual([true, false])
 })
 
 test('the trust in a checked token', async () => {

@@ -100,12 +100,15 @@ test('the age of a list, and the time for one', async () => {
 
 test("a flood in a server's log is dropped, with a notice", () => {
   const most = limit("Lines of a server's log in 10 s")
-  const written: string[] = []
-  const log = serverLog({ name: 'demo' }, (line) => written.push(line))
-  for (let line = 1; line <= most + 2; line++) log(`line ${line}`)
-  expect(written.slice(0, most - 1)).toEqual(times(most - 1, (index) => `toolward demo: line ${index + 1}`))
-  expect(written.at(-1)).toContain('some are dropped')
-  expect(written.join()).not.toContain(`line ${most + 1}`)
+  const logged = (count) => {
+    const written: string[] = []
+    const log = serverLog({ name: 'demo' }, (line) => written.push(line))
+    for (let line = 1; line <= count; line++) log(`line ${line}`)
+    return written
+  }
+  const whole = times(most, (index) => `toolward demo: line ${index + 1}`)
+  const cut = [...whole, expect.stringContaining('some are dropped')]
+  expect([most, most + 1, most + 2].map(logged)).toEqual([whole, cut, cut])
 })
 
 test('the length of a log line', async () => {

@@ -53,7 +53,6 @@ test('the number and the life of masks', async () => {
   const restoresAfter = async (ms, side) => {
     const mask = await read(host, tokenOf(900_000 + side))
     await clock.pass(ms)
-    await read(host, TOKEN, '/b')
     return isRestored(mask)
   }
   expect(await around('Life of a mask', restoresAfter)).toEqual([true, false])
