@@ -37,9 +37,11 @@ export async function tryServer(home: Home, start: LocalStart): Promise<TrialRep
 
   const trial = new Trial()
   const dir = real(mkdtempSync(join(tmpdir(), 'toolward-trial-')))
-  let [calls, failure] = [0, undefined as string | undefined]
+  let [calls, skipped, failure] = [0, 0, undefined as string | undefined]
   const visit: Visit = async (peer, params, sightings) => {
-    for (const { name, definition } of sightings.filter(({ kind }) => kind === 'tool').slice(0, MAX_CALLS)) {
+    const tools = sightings.filter(({ kind }) => kind === 'tool')
+    skipped += Math.max(0, tools.length - MAX_CALLS)
+    for (const { name, definition } of tools.slice(0, MAX_CALLS)) {
       const input = sampleOf(at(definition, 'inputSchema'), '', trial.sample, 0)
       // A tool that fails or hangs has still shown what it tries.
       await peer.ask('tools/call', { ...params, name, arguments: input }, CALL_MS).catch(() => {})
@@ -59,6 +61,9 @@ export async function tryServer(home: Home, start: LocalStart): Promise<TrialRep
     const taken = takenDecoys(trial)
     const fields = [
       { label: 'called', after: count(calls, 'tool') },
+      ...(skipped > 0
+        ? [{ label: 'not called', after: `${count(skipped, 'tool')}, past the limit of ${MAX_CALLS}` }]
+        : []),
       { label: 'hosts tried', after: [...trial.hosts].join('\n') || 'none' },
       ...(taken.length > 0 ? taken : [{ label: 'decoys', after: 'none was opened or came out' }]),
     ]

@@ -25,7 +25,12 @@ test('the size of a file to scan', async () => {
   const scan = (size) => user.cli(['scan', '--jsonl', fileOf(user, size)])
   expect(await around('Size of a file for `scan`', scan)).toMatchObject([
     { stdout: containing('"error"') },
-    failing('larger than'),
+    failing('larger than 256 MiB. Scan it in parts'),
+  ])
+  const piped = (size) => user.cli(['scan', '--jsonl', '-'], { input: Buffer.alloc(size, '?') })
+  expect(await around('Size of a file for `scan`', piped)).toMatchObject([
+    { stdout: containing('"error"') },
+    failing('standard input: it is larger than'),
   ])
 })
 
@@ -33,7 +38,7 @@ test("the length of a secret's name", async () => {
   const user = scratch()
   user.configure({ secrets: { store: 'file' } })
   const set = (length) => user.cli(['secret', 'set', 'n'.repeat(length)], { input: 'fake' })
-  expect(await around("Length of a secret's name", set)).toMatchObject([{ status: 0 }, failing('not a name')])
+  expect(await around("Length of a secret's name", set)).toMatchObject([{ status: 0 }, failing('1 to 100')])
 })
 
 test('the size of the self-test', async () => {

@@ -113,9 +113,12 @@ test('batches, greetings, names, mail and handles', async () => {
   const greet = async (size) => {
     const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } }
     const hello = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'initialize', params })
-    return (await post(endpoint, hello.slice(0, -1).padEnd(size - 1) + '}', bearer(alice))).status
+    return post(endpoint, hello.slice(0, -1).padEnd(size - 1) + '}', bearer(alice))
   }
-  expect(await around('Size of `initialize`', greet)).toEqual([200, 413])
+  expect(await around('Size of `initialize`', greet)).toMatchObject([
+    { status: 200 },
+    { status: 413, error: { message: containing(`at most ${limit('Size of `initialize`')} characters`) } },
+  ])
 
   const said = async (input) => textOf((await call(endpoint, alice, 'get_note', input)).result).slice(0, 200)
   expect(await around('Handles in a message', (count) => said({ count }))).toEqual([

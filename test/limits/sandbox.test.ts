@@ -78,7 +78,10 @@ test('the tools that a trial calls', async (context) => {
   const { user, launch } = worker(context)
   const trying = async (tools) => (await user.cli(['try', 'worker', ...launch, String(tools)])).stdout
   const called = containing(`${limit('Tools that `try` calls')} tools`)
-  expect(await around('Tools that `try` calls', trying)).toEqual([called, called])
+  const [all, some] = await around('Tools that `try` calls', trying)
+  expect([all, some]).toEqual([called, called])
+  expect(all).not.toContain('not called')
+  expect(some).toMatch(/not called +1 tool, past the limit of 200/)
 })
 
 test('the projects that are shielded in a granted folder', async (context) => {

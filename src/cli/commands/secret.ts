@@ -5,6 +5,8 @@ import { isUsersSecret, openVault } from '../../secrets/vault.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
 
+const MAX_NAME = 100
+
 export const define: Define = (command) => {
   command
     .description('Keep secrets in the OS keychain, or in an owner-only file where there is none')
@@ -35,8 +37,9 @@ export const define: Define = (command) => {
 }
 
 async function set(name: string): Promise<void> {
-  if (!/^\w[\w.-]{0,99}$/.test(name)) {
-    throw new Problem('SECRET_NAME', 'that is not a name for a secret', 'Use letters, digits, ".", "_" and "-".')
+  if (name.length > MAX_NAME || !/^\w[\w.-]*$/.test(name)) {
+    const next = `Use 1 to ${MAX_NAME} letters, digits, ".", "_" and "-".`
+    throw new Problem('SECRET_NAME', 'that is not a name for a secret', next)
   }
   // Never an argument, which other users and the shell's history would see.
   const value = (process.stdin.isTTY ? await ask(name) : await text(process.stdin)).trim()

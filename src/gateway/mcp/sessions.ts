@@ -69,7 +69,9 @@ export class Sessions {
   async begin(server: string, user: string, { id: requestId, document }: Request): Promise<Session> {
     const hello = document.text
     if (hello.length > MAX_HELLO_CHARACTERS)
-      throw new Refusal(413, 'The initialize request is too large.', { id: requestId })
+      throw new Refusal(413, `An initialize request holds at most ${MAX_HELLO_CHARACTERS} characters.`, {
+        id: requestId,
+      })
     const id = randomUUID()
     await addSession(this.#site.home.db, { id, server, user, hello })
     return this.#hold(id, user, hello)
