@@ -1,9 +1,15 @@
 import { InvalidArgumentError, type Command } from 'commander'
+import { hasCode } from '../protocol/problem.ts'
 
 /** What each file in commands/ exports as `define`. The file's name is the command's. */
 export type Define = (command: Command) => void
 
 export const EXIT = { fine: 0, found: 1, failed: 2 } as const
+
+/** What an administrator rules out is a refusal. Any other error is a job not done. */
+export function exitFor(error: unknown): number {
+  return hasCode(error, 'MANAGED') || hasCode(error, 'FORBIDDEN') ? EXIT.found : EXIT.failed
+}
 
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander'
 import { explain } from '../protocol/problem.ts'
 import { visible } from '../protocol/visible.ts'
-import { EXIT, type Define } from './command.ts'
+import { EXIT, exitFor, type Define } from './command.ts'
 
 const COMMANDS: Readonly<Record<string, () => Promise<{ define: Define }>>> = {
   approve: () => import('./commands/approve.ts'),
@@ -48,6 +48,6 @@ export async function main(): Promise<void> {
     await program.parseAsync()
   } catch (error) {
     if (!(error instanceof CommanderError)) console.error(`toolward: ${visible(explain(error))}`)
-    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.fine : EXIT.failed
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.fine : exitFor(error)
   }
 }

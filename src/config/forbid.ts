@@ -7,7 +7,7 @@ export type Forbidden = (typeof FORBIDDABLE)[number]
 const WORDS: Readonly<Record<Forbidden, readonly [what: string, next: string]>> = {
   waivers: ['waiving a finding', 'Ask your administrator to approve the server.'],
   'report-only': ['report-only mode', 'Remove reportOnly from toolward.yaml.'],
-  yes: ['approving with --yes', 'Run the command in a terminal, without --yes.'],
+  yes: ['approving with --yes or with no terminal', 'Run the command in a terminal, without --yes.'],
   unsandboxed: ['running a server without the sandbox', 'Leave out --no-sandbox, or ask your administrator.'],
 }
 

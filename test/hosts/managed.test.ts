@@ -1,5 +1,5 @@
 // The system folder exists only in a mount namespace of the test's own, where the test's user counts as root.
-import { execFile } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { chmodSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -51,7 +51,7 @@ function laptop(context, policy?) {
     await notes.approve(undefined, { env: { TOOLWARD_HOME } })
     administer('toolward.lock', read(join(TOOLWARD_HOME, 'toolward.lock')))
   }
-  return { user, folder, administer, notes, cli, host, preApprove }
+  return { user, folder, administer, notes, inside, cli, host, preApprove }
 }
 
 test("the administrator's approvals hold in any Toolward folder, and protect wraps them unasked", async (context) => {
@@ -72,7 +72,8 @@ test("a user can neither re-pin nor revoke the administrator's server, and can a
     ['approve', 'notes', '--yes', ...notes.launch],
     ['revoke', 'notes'],
   ])
-    expect((await cli(args)).stderr).toContain('administrator')
+    expect(await cli(args)).toMatchObject({ status: 1, stderr: expect.stringContaining('administrator') })
+  expect((await cli(['revoke', 'misspelt'])).status).toBe(2)
   // Nor does a lock that was written some other way count.
   await notes.approve()
   expect(await note(await host())).toContain('withheld')
@@ -113,8 +114,25 @@ test.for([
   const { user, notes, cli } = laptop(context, { forbid: [forbidden] })
   user.cursor({ notes: notes.entry })
   for (const words of [args, ['approve', 'notes', args.slice(1), notes.launch].flat()])
-    expect(await cli(words)).toMatchObject({ status: 2, stderr: expect.stringContaining('policy forbids') })
+    expect(await cli(words)).toMatchObject({ status: 1, stderr: expect.stringContaining('policy forbids') })
   expect(notes.lines()).toEqual([])
+})
+
+test('forbidding yes leaves granting to a person at a terminal', async (context) => {
+  const { user, notes, administer, cli, inside } = laptop(context, { forbid: ['waivers'] })
+  await notes.approve()
+  const grant = (risk) => ['grants', 'add', 'notes', '--class', risk]
+  const granted = async () => JSON.parse((await cli(['grants', '--json'])).stdout).length
+  expect((await cli(grant('write'))).status).toBe(0)
+
+  administer('toolward.yaml', { forbid: ['yes'] })
+  expect(await cli(grant('send'))).toMatchObject({ status: 1, stderr: expect.stringContaining('policy forbids') })
+  expect(await granted()).toBe(1)
+
+  needs(context, 'script')
+  const line = ['bwrap', ...inside(grant('send'))].map((word) => `'${word}'`).join(' ')
+  execFileSync('script', ['-qec', line, '/dev/null'], { env: user.env })
+  expect(await granted()).toBe(2)
 })
 
 test.for(['unsandboxed', 'waivers'])(

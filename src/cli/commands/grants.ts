@@ -1,4 +1,5 @@
 import { Option } from 'commander'
+import { assertAllowed } from '../../config/forbid.ts'
 import { RISKS, type Risk } from '../../config/risk.ts'
 import { approvalsOf, launchId } from '../../pins/approvals.ts'
 import type { Lock } from '../../pins/lock.ts'
@@ -9,9 +10,11 @@ import { count } from '../../protocol/words.ts'
 import { grantStanding } from '../../review/grants.ts'
 import { atTerminal } from '../../review/decider.ts'
 import { revokeGrant } from '../../review/standing.ts'
+import { readForbidden } from '../../store/config-file.ts'
 import { ANY, listGrants, type Grant } from '../../store/grants.ts'
 import { openHome } from '../../store/home.ts'
 import { examples, type Define } from '../command.ts'
+import { hasTerminal } from '../prompts.ts'
 import { paint } from '../style.ts'
 
 export const define: Define = (command) => {
@@ -73,6 +76,7 @@ function hasLapsed({ server, launch, key, ceiling }: Grant, lock: Lock): boolean
 async function add(server: string, options: { class?: Risk; tool?: string; user?: string }): Promise<void> {
   const { tool, user } = options
   if (!options.class && tool === undefined) throw new Problem('USAGE', 'nothing to grant', 'Give --class or --tool.')
+  if (!hasTerminal()) assertAllowed({ forbid: await readForbidden() }, 'yes')
   const home = await openHome()
   let label
   for (const approval of approvalsOf(await home.lock.read(), server)) {

@@ -138,8 +138,8 @@ export const LOCAL = {
     await reader.run('sudo install', /^$/)
     expect(reader.sets('TOOLWARD_HOME')).toBeUndefined()
 
-    await reader.shell('sudo toolward revoke notes', /administrator/, { status: 2 })
+    await reader.shell('sudo toolward revoke notes', /administrator/, { status: 1 })
     await reader.shell(`sudo install -m 644 '${policy}' /etc/toolward/toolward.yaml`, /^$/)
-    await reader.shell(`sudo toolward approve more --yes --url ${docs.url}`, /policy forbids/, { status: 2 })
+    await reader.shell(`sudo toolward approve more --yes --url ${docs.url}`, /policy forbids/, { status: 1 })
   },
 }
