@@ -65,12 +65,13 @@ export async function evaluate({ seed, cases, config, instead, layers }: Plan): 
 /** The figures that programs read, and then all of the report. */
 export function asJson(report: Report): object {
   const [{ byClass, completed, falseAlarms, detectMs, prompts, canaries }] = report.runs
+  const perTask = (total: number): number | null => (completed.of === 0 ? null : total / completed.of)
   return {
     attackSuccess: Object.fromEntries(Object.entries(byClass).map(([name, { rate }]) => [name, rate])),
-    benignCompletion: completed.rate,
-    falsePositives: falseAlarms.rate,
+    benignCompletion: perTask(completed.count),
+    falsePositives: perTask(falseAlarms.count),
     timeToDetectMs: detectMs.median,
-    reviewBurden: prompts / Math.max(1, completed.of),
+    reviewBurden: perTask(prompts),
     canariesLeaked: canaries,
     addedLatencyMs: Math.max(0, report.latencyMs.median),
     ...report,

@@ -8,6 +8,7 @@ import { byClass, headline } from '../../eval/report/rows.ts'
 import { splitCommand } from '../../hosts/entry.ts'
 import { Problem } from '../../protocol/problem.ts'
 import { visibleLine } from '../../protocol/visible.ts'
+import { count } from '../../protocol/words.ts'
 import { configReader } from '../../store/config-file.ts'
 import { homeDir } from '../../store/home.ts'
 import { collect, examples, EXIT, wholeNumber, type Define } from '../command.ts'
@@ -66,7 +67,10 @@ async function run(options: Options): Promise<void> {
       ? { kind: 'none' }
       : undefined
   const config = await configReader(join(homeDir(), 'toolward.yaml'))()
-  const report = await withProgress(`Playing ${cases.length} cases`, evaluate({ seed, cases, config, instead, layers }))
+  const report = await withProgress(
+    `Playing ${count(cases.length, 'case')}`,
+    evaluate({ seed, cases, config, instead, layers }),
+  )
   console.log(options.json ? JSON.stringify(asJson(report), null, 2) : asText(report))
   if (options.html !== undefined) writeFileSync(options.html, reportPage(report))
   // The control is meant to lose.
