@@ -1,10 +1,8 @@
 // Who makes a decision, and how it takes effect.
 import { userInfo } from 'node:os'
-import type { Entry } from '../audit/record.ts'
-import { Recorder } from '../audit/recorder.ts'
 import { findApproval, withApproval } from '../pins/approvals.ts'
 import type { Approval } from '../pins/lock.ts'
-import { explain, Problem } from '../protocol/problem.ts'
+import { Problem } from '../protocol/problem.ts'
 import type { Home } from '../store/home.ts'
 import type { Pending } from '../store/pending.ts'
 
@@ -17,19 +15,6 @@ export interface Decider {
 /** The person who typed this command. */
 export function atTerminal(): Decider {
   return { by: userInfo().username, via: 'terminal' }
-}
-
-/** The lock and the store share no transaction, so the record goes first: nothing is allowed without one. */
-export async function enact({ db }: Home, entry: Entry, effect: () => Promise<unknown>): Promise<void> {
-  const recorder = Recorder.of(db)
-  await recorder.record(entry)
-  try {
-    await effect()
-  } catch (error) {
-    // The person needs the first error, not that of its record.
-    await recorder.record({ ...entry, decision: 'failed', reason: explain(error) }).catch(() => {})
-    throw error
-  }
 }
 
 /** Changes the newest approval of a launch. `change` gives nothing when the decision no longer fits it. */

@@ -1,6 +1,7 @@
 // Works out all that approving a launch would pin, and pins it once a person has agreed.
 import { isAbsolute } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { enact } from '../audit/enact.ts'
 import { assertAllowed } from '../config/forbid.ts'
 import { serverConfig } from '../config/schema.ts'
 import { admit } from '../guard/admit.ts'
@@ -23,7 +24,7 @@ import { connector } from '../upstream/connect.ts'
 import { isFile } from '../upstream/paths.ts'
 import type { Connect } from '../upstream/upstream.ts'
 import { credentialParts } from './credentials.ts'
-import { enact, stale, type Decider } from './decider.ts'
+import { stale, type Decider } from './decider.ts'
 import { describeChanges } from './definitions.ts'
 
 export interface ProposalOptions extends Partial<Grants>, Omit<ArtifactOptions, 'previous'> {

@@ -1,9 +1,10 @@
+import { enact } from '../audit/enact.ts'
 import type { Risk } from '../config/risk.ts'
 import type { Launch } from '../pins/launch.ts'
 import type { Pin } from '../pins/lock.ts'
 import { Problem } from '../protocol/problem.ts'
 import type { Home } from '../store/home.ts'
-import { amend, enact, type Decider } from './decider.ts'
+import { amend, type Decider } from './decider.ts'
 
 /** Pins the class that a person chose for an approved tool. */
 export function setRisk(

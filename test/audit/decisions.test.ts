@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os'
 import { expect, test } from 'vitest'
 import { decide, listWaiting } from '../../src/review/queue.ts'
+import { settleAuthority } from '../../src/upstream/oauth/pin.ts'
 import { scratch } from '../support/scratch.ts'
 import { approvedServer, fakeServer, tool } from '../support/server.ts'
 import { MAIL, opened, recordsOf } from './support.ts'
@@ -17,6 +18,15 @@ const DECISIONS = {
   'a class': async (user, _, { launch }) => {
     const words = ['approve', 'mail', '--yes', '--class', 'send_mail=read', ...launch]
     return async () => (await user.cli(words)).status === 0
+  },
+  'a sign-in': async (user, home) => {
+    const [{ launch }] = user.lock().servers.mail
+    const authority = { issuer: 'https://id.example.com', scopes: ['read'] }
+    return () =>
+      settleAuthority(home, { name: 'mail', launch }, authority).then(
+        () => true,
+        () => false,
+      )
   },
   'a changed definition': async (_, home, server) => {
     server.change({ tools: [tool('read_mail', 'Now does more.')] })

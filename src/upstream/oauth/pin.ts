@@ -1,4 +1,5 @@
 // A server's authority in the lock, and a change to it in the review queue.
+import { enact } from '../../audit/enact.ts'
 import { Recorder } from '../../audit/recorder.ts'
 import { findApproval, launchId, withApproval } from '../../pins/approvals.ts'
 import { covers, widened, type Authority } from '../../pins/authority.ts'
@@ -27,13 +28,13 @@ export async function settleAuthority(home: Home, server: Server, authority: Aut
   const entry = { event: 'approval', server: server.name, decision: 'approve', reason: 'sign-in', ...authority }
   const pinned = findApproval(await home.lock.read(), server.name, server.launch)?.authority
   try {
-    await pinAuthority(home, server, authority)
+    await enact(home, entry, () => pinAuthority(home, server, authority))
   } catch (error) {
     // An administrator's approval that left the scopes open stays so.
     if (hasCode(error, 'MANAGED') && covers(pinned, authority)) return
     throw error
   }
-  await Recorder.of(home.db).record(entry, clearSlot(slot(server)))
+  await home.db.write(clearSlot(slot(server)))
 }
 
 export async function holdAuthority(home: Home, server: Server, authority: Authority): Promise<void> {
