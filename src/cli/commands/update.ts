@@ -4,7 +4,7 @@ import { visibleLine } from '../../protocol/visible.ts'
 import type { ProposalOptions } from '../../review/proposal.ts'
 import { revive } from '../../review/start.ts'
 import { openHome, type Home } from '../../store/home.ts'
-import { examples, EXIT, type Define } from '../command.ts'
+import { examples, EXIT, exitFor, type Define } from '../command.ts'
 import { assertMayAssume, lookAt, showProposal, takeThrough } from '../confirm.ts'
 import { assertTerminal } from '../prompts.ts'
 import { complain, MARK, paint } from '../style.ts'
@@ -54,7 +54,7 @@ async function update(names: string[], options: Options): Promise<void> {
       statuses.push((await updateOne(home, server, approval, options)) ? EXIT.fine : EXIT.found)
     } catch (error) {
       complain(`${server} could not be updated: ${explain(error)}`)
-      statuses.push(EXIT.failed)
+      statuses.push(exitFor(error))
     }
   }
   process.exitCode = Math.max(EXIT.fine, ...statuses)
