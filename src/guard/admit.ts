@@ -6,13 +6,15 @@ import type { Approval, Lock } from '../pins/lock.ts'
 import { isEarlierSpelling } from '../pins/placeholders.ts'
 
 export interface Admitted {
-  /** What to start, which may name the program more exactly than the host did. */
+  /** What to start, which may name the program or a path more exactly than the host did. */
   readonly start: Start
   readonly approval: Approval
 }
 
 export function admit(lock: Lock, asked: Start): Admitted | undefined {
-  const starts = [asked, ...withApprovedPrograms(lock, asked)]
+  // A host leaves `~` as it is. What starts is the spelling that was approved, so the server gets no other text.
+  const spellings = 'url' in asked || !asked.expanded ? [asked] : [asked, { ...asked, ...asked.expanded }]
+  const starts = spellings.flatMap((start) => [start, ...withApprovedPrograms(lock, start)])
   for (const start of starts) {
     const approval = findApproval(lock, start.name, start.launch)
     if (approval) return { start, approval }

@@ -30,6 +30,8 @@ export interface LocalStart {
   /** The program was given by name alone, to be found on PATH. */
   readonly byName?: boolean
   readonly args: readonly string[]
+  /** The same as a shell would have given it, when an argument starts with `~/`. */
+  readonly expanded?: Pick<LocalStart, 'launch' | 'args'>
   readonly env: Readonly<Record<string, string>>
   /** The values in it that are secret, to be masked wherever they come back. */
   readonly secrets?: readonly string[]

@@ -52,7 +52,13 @@ export function localStart(name: string, line: CommandLine, { env, cwd }: Surrou
   }
   const placeholders = new Placeholders()
   const launch = placeholders.inLocal({ command, args, env: values })
-  return { name, launch, command, byName, args, env: given, secrets: [...placeholders.secrets, ...secrets] }
+  const start = { name, launch, command, byName, args, env: given, secrets: [...placeholders.secrets, ...secrets] }
+  const inFull = args.map((arg) => expandHome(arg))
+  if (inFull.every((arg, index) => arg === args[index])) return start
+  return {
+    ...start,
+    expanded: { args: inFull, launch: new Placeholders().inLocal({ command, args: inFull, env: values }) },
+  }
 }
 
 /** Each header is `Name: value`. */

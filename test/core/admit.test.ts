@@ -35,6 +35,32 @@ test.for(ERAS)('an unapproved launch is never started, and waits in review (%s e
   expect(await waiting(user)).toMatchObject([{ kind: 'launch', server: 'demo' }])
 })
 
+test("a host's ~ matches the path that a shell expanded, and an approved ~ stays as it is", async () => {
+  const user = scratch()
+  const { launch, script } = fakeServer(user, 'demo', SPEC)
+  const given = join(user.dir, 'given')
+  user.write(
+    script,
+    `${readFileSync(script, 'utf8')}\nappendFileSync(${JSON.stringify(given)}, process.argv[4] + '\\n')`,
+  )
+  const approve = (path) => user.cli(['approve', 'demo', '--yes', '--no-sandbox', ...launch, path])
+  const startedWith = async (path, env = {}) => {
+    const host = await rawHost(user, ['run', 'demo', ...launch, path], { env })
+    user.write(given, '')
+    await host.close()
+    return host.greeting.error ? 'refused' : readFileSync(given, 'utf8').trim()
+  }
+  const inFull = join(user.env.HOME, 'notes')
+  await approve(inFull)
+  expect(await startedWith('~/notes')).toBe(inFull)
+  expect(await startedWith('~/other')).toBe('refused')
+  expect(await startedWith('~/notes', { HOME: user.dir })).toBe('refused')
+
+  await approve('~/diary')
+  await approve(join(user.env.HOME, 'diary'))
+  expect(await startedWith('~/diary')).toBe('~/diary')
+})
+
 test('review takes a waiting launch through a first look to an approval', async (context) => {
   needs(context, 'bwrap')
   const user = scratch()
