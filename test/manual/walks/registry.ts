@@ -35,7 +35,6 @@ export const REGISTRY = {
 
   async 'docs/approving.md'(reader) {
     reader.needs('bwrap')
-    reader.standIn({ '/home/me': reader.env.HOME })
     await reader.run('mkdir', /^$/)
     await agrees(reader.inTerminal('approve files'), 'read_text_file')
     const path = reader.write('home/notes/today.txt', 'Water the plants.')
