@@ -113,11 +113,12 @@ test('batches, greetings, names, mail and handles', async () => {
   const greet = async (size) => {
     const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } }
     const hello = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'initialize', params })
-    return post(endpoint, hello.slice(0, -1).padEnd(size - 1) + '}', bearer(alice))
+    const response = await post(endpoint, hello.slice(0, -1).padEnd(size - 1) + '}', bearer(alice))
+    return { status: response.status, text: await response.text() }
   }
   expect(await around('Size of `initialize`', greet)).toMatchObject([
     { status: 200 },
-    { status: 413, error: { message: containing(`at most ${limit('Size of `initialize`')} characters`) } },
+    { status: 413, text: containing(`at most ${limit('Size of `initialize`')} characters`) },
   ])
 
   const said = async (input) => textOf((await call(endpoint, alice, 'get_note', input)).result).slice(0, 200)

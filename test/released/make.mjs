@@ -21,16 +21,19 @@ function write(path, text) {
 }
 
 const env = { PATH: '/usr/bin:/bin', HOME: '/home/me' }
+const asMe = ['--ro-bind', join(home, 'passwd'), '/etc/passwd', '--bind', home, env.HOME, '--chdir', env.HOME]
 const inside = (words) => [
   ...'--unshare-user --uid 1000 --unshare-uts --hostname laptop --dev /dev --bind /proc /proc --tmpfs /tmp'.split(' '),
   ...['/usr', '/bin', '/lib', '/lib64', '/etc'].flatMap((path) => ['--ro-bind-try', path, path]),
-  ...['--ro-bind', join(home, 'passwd'), '/etc/passwd', '--bind', home, env.HOME, '--chdir', env.HOME],
+  ...asMe,
   ...['dist', 'package.json', 'node_modules'].flatMap((name) => [
     '--ro-bind',
     realpathSync(join(build, name)),
     `/opt/toolward/${name}`,
   ]),
-  ...['node', '/opt/toolward/dist/toolward.js', ...words],
+  'node',
+  '/opt/toolward/dist/toolward.js',
+  ...words,
 ]
 const cli = (...words) => run('bwrap', inside(words), { env })
 
@@ -43,7 +46,8 @@ write('.cursor/mcp.json', `{ "mcpServers": { "notes": { "args":   ${JSON.stringi
 await cli('protect', '--yes')
 await cli('grants', 'add', 'notes', '--tool', 'add_note')
 
-const server = createServer(mail()).listen(0, '127.0.0.1')
+const answer = mail()
+const server = createServer((request, response) => void answer(request, response)).listen(0, '127.0.0.1')
 await once(server, 'listening')
 const launch = ['mail', '--url', `http://127.0.0.1:${server.address().port}/mcp`]
 await cli('approve', ...launch, '--yes')
