@@ -46,7 +46,7 @@ test('a newly published version with the same tools is not run until it is revie
   const update = terminal(context, user, ['update', 'shop'])
   await update.choose('Approve')
   expect(await update.exited).toBe(0)
-  expect(update.screen()).toMatch(/1\.0\.\[-0-\]\{\+1\+\}[^]*\[-maker-\]\{\+stranger\+\}[^]*tool get_more +new/)
+  expect(update.screen()).toMatch(/\[-1\.0\.0-\]\{\+1\.0\.1\+\}[^]*\[-maker-\]\{\+stranger\+\}[^]*tool get_more +new/)
   expect(await build()).toBe('1.0.1')
 })
 

@@ -44,5 +44,5 @@ test("the length of a secret's name", async () => {
 test('the size of the self-test', async () => {
   // The next mistake is reported only once the size has passed, so nothing runs.
   const run = (size) => scratch().cli(['eval', '--size', String(size), '--setup', 'nothing'])
-  expect(await around('`eval --size`', run)).toMatchObject([failing('belongs to a wrapper'), failing('over the limit')])
+  expect(await around('`eval --size`', run)).toMatchObject([failing('belongs to a wrapper'), failing('from 0 to 1000')])
 })

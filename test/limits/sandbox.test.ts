@@ -81,7 +81,7 @@ test('the tools that a trial calls', async (context) => {
   const [all, some] = await around('Tools that `try` calls', trying)
   expect([all, some]).toEqual([called, called])
   expect(all).not.toContain('not called')
-  expect(some).toMatch(/not called +1 tool, past the limit of 200/)
+  expect(some).toMatch(/not called +│ 1 tool, past the limit of 200/)
 })
 
 test('the projects that are shielded in a granted folder', async (context) => {
