@@ -1,7 +1,7 @@
 // oidc-provider, cut down to OAuth 2.1: the code flow with PKCE, for one server at a time.
 import type { JWK } from 'jose'
 import type { AsyncLocalStorage } from 'node:async_hooks'
-import Provider, { errors, type Configuration, type KoaContextWithOIDC, type ResourceServer } from 'oidc-provider'
+import { errors, Provider, type Configuration, type KoaContextWithOIDC, type ResourceServer } from 'oidc-provider'
 import type { SignInConfig } from '../../config/serve.ts'
 import { joinScopes } from '../../pins/authority.ts'
 import { explain } from '../../protocol/problem.ts'
