@@ -175,7 +175,7 @@ function split(length: number, tokens: Buffers): void {
       if (kind === UNSEEN) tokens.unseen[tokens.unseenCount++] = end
       if (kind >= SILENT && hash === SEED) start = index
       if (kind < GAP || kind >= SILENT) {
-        shared = 0
+        shared &= unit
         continue
       }
       if (kind >= ALONE) {

@@ -11,9 +11,7 @@ function wordsOf(text) {
 
 test('only odd words are read for secrets, and every format starts with one', () => {
   for (const cue of FORMATS.flatMap(({ cues }) => cues))
-    expect(wordsOf(`see ${cue}${'a'.repeat(16)} for more`).odd[0], cue).toMatch(
-      new RegExp(`^${/\w+?(?=[\W_]|$)/.exec(cue)}`),
-    )
+    expect(wordsOf(`see ${cue}${'a'.repeat(16)} for more`).odd[0], cue).toBe(wordsOf(`${cue}${'a'.repeat(16)}`).all[0])
 })
 
 test.each([
@@ -29,10 +27,9 @@ test.each([
 ])('odd words: %s', (_, text, odd) => expect(wordsOf(text).odd).toEqual(odd))
 
 test('words are the runs of letters and digits, and each ideograph', () => {
-  const text = fc.string({ unit: fc.constantFrom(...'aZ9é中文 .-\n') })
-  const agrees = (one) => expect(wordsOf(one).all).toEqual(one.match(/[中文]|[aZ9é]+/g) ?? [])
-  fc.assert(
-    fc.property(text, (one) => void agrees(one)),
-    { seed: 2027, numRuns: 2000 },
-  )
+  const text = fc.string({ unit: fc.constantFrom(...'aZ9é中文 .-\n'.split('')) })
+  const agrees = (one) => {
+    expect(wordsOf(one).all).toEqual(one.match(/[中文]|[aZ9é]+/g) ?? [])
+  }
+  fc.assert(fc.property(text, agrees), { seed: 2027, numRuns: 2000 })
 })
