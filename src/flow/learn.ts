@@ -1,5 +1,5 @@
 // What calls, results and definitions add to a context's memory.
-import { eachText, type Json } from '../protocol/json.ts'
+import { eachText, isObject, type Json, type JsonObject } from '../protocol/json.ts'
 import { tokenize, type Tokens } from '../scan/tokens.ts'
 import { addressesIn, hostOf, normal } from './addresses.ts'
 import { fieldsOf } from './fields.ts'
@@ -15,6 +15,7 @@ import { valuesOf, type Value } from './values.ts'
 const USER_CHARACTERS = 2048
 const USER_VALUES = 64
 const SPARE_WORDS = 1 << 20
+const knownEchoes = new WeakMap<JsonObject, ReadonlySet<string>>()
 /** The last lesson's array, since making one costs more than reading a small result. */
 let spare: Int32Array | undefined
 
@@ -46,6 +47,16 @@ export function learnCall(origins: Origins, values: readonly Value[]): void {
   }
 }
 
+/** The values that a result would only be repeating. Remembered, so that they can be found while the server works. */
+export function echoesOf(args: Json | undefined, values?: readonly Value[]): ReadonlySet<string> {
+  let echoes = isObject(args) ? knownEchoes.get(args) : undefined
+  if (echoes) return echoes
+  const given = (values ?? valuesOf(args)).flatMap((value) => value.spellings)
+  echoes = new Set(given.flatMap((text) => [text, ...addressesIn(text).map((address) => address.text)]).map(normal))
+  if (isObject(args)) knownEchoes.set(args, echoes)
+  return echoes
+}
+
 /** One message from a server, read string by string. */
 export class Lesson {
   readonly #printer: Printer
@@ -74,10 +85,7 @@ export class Lesson {
   addFields(args: Json | undefined, result: Json): void {
     const fields = fieldsOf(result)
     if (fields.field.size + fields.listed.size === 0) return
-    const given = valuesOf(args).flatMap((value) => value.spellings)
-    const echoes = new Set(
-      given.flatMap((text) => [text, ...addressesIn(text).map((address) => address.text)]).map(normal),
-    )
+    const echoes = echoesOf(args)
     for (const standing of ['field', 'listed'] as const) {
       for (const field of fields[standing]) {
         const value = normal(field)

@@ -1,8 +1,7 @@
 import { PrintSet } from './print-set.ts'
 import { digestOf, runPrints } from './prints.ts'
+import { RECENT_VALUES, RecentValues } from './recent-values.ts'
 
-/** Dropping a cleared value can only add a question, so the oldest make way. */
-const CLEARED_VALUES = 1 << 15
 /** A message that is like none of these latest ones is merely logged again. */
 const MESSAGES = 256
 /** The most words that wait to be indexed. */
@@ -35,7 +34,7 @@ export class Source {
   #withoutRuns: Int32Array[] = []
   #backlog = 0
   readonly #messages = new Set<number>()
-  #cleared = new Set<number>()
+  readonly #cleared = new RecentValues()
   #unsavedWords: Int32Array[] = []
   #unsavedCleared: number[] = []
 
@@ -45,12 +44,12 @@ export class Source {
   }
 
   saidWord(print: number): boolean {
-    this.#indexWords()
+    if (!this.#said.has(print)) this.#indexWords()
     return this.#said.has(print)
   }
 
   saidRun(print: number): boolean {
-    this.index()
+    if (!this.#said.has(print)) this.index()
     return this.#said.has(print)
   }
 
@@ -95,9 +94,7 @@ export class Source {
   }
 
   clear(print: number): void {
-    if (this.clears(print)) return
-    this.#keep(print)
-    if (this.#unsavedCleared.length < CLEARED_VALUES) this.#unsavedCleared.push(print)
+    if (this.#cleared.add(print) && this.#unsavedCleared.length < RECENT_VALUES) this.#unsavedCleared.push(print)
   }
 
   /** What was learned here since the last call. */
@@ -117,14 +114,14 @@ export class Source {
     this.index()
     const said = this.#said
     const form = said.isFilter ? 'filter' : 'prints'
-    return { said: said.contents(), form, cleared: new Float64Array(this.#cleared), reads: this.reads }
+    return { said: said.contents(), form, cleared: this.#cleared.contents(), reads: this.reads }
   }
 
   merge({ said, form, cleared, reads }: Change): void {
     if (form === 'words') this.#enqueue(said)
     else if (form === 'filter') this.#said.addFilter(said)
     else this.#said.add(said)
-    for (const print of cleared) this.#keep(print)
+    for (const print of cleared) this.#cleared.add(print)
     this.reads += reads
   }
 
@@ -137,10 +134,5 @@ export class Source {
 
   #indexWords(): void {
     if (this.#withoutWords.length > 0) for (const words of this.#withoutWords.splice(0)) this.#said.add(words)
-  }
-
-  #keep(print: number): void {
-    if (this.#cleared.add(print).size > CLEARED_VALUES)
-      this.#cleared = new Set([...this.#cleared].slice(CLEARED_VALUES / 2))
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { serverConfig, type Config } from '../config/schema.ts'
 import { checkFlow, type Call } from '../flow/check.ts'
 import type { Flag } from '../flow/flag.ts'
-import { learnCall, Lesson } from '../flow/learn.ts'
+import { echoesOf, learnCall, Lesson } from '../flow/learn.ts'
 import { Origins } from '../flow/origins.ts'
 import { Source } from '../flow/source.ts'
 import { valuesOf } from '../flow/values.ts'
@@ -77,7 +77,10 @@ export class Context {
     const origins = new Origins(memory, this.#server, config)
     const values = valuesOf(call.arguments, call.tool.inputSchema)
     const flags = checkFlow(origins, call, values)
-    if (flags.length === 0) this.#unlearned.push(() => learnCall(origins, values))
+    this.#unlearned.push(() => {
+      if (flags.length === 0) learnCall(origins, values)
+      echoesOf(call.arguments, values)
+    })
     return state.warning === null || call.risk === 'read' ? flags : [injectionFlag(state.warning), ...flags]
   }
 
