@@ -1,4 +1,5 @@
 // Which values of a call say what it acts on. Only their shape and their place in the schema decide, never a name.
+import { posix } from 'node:path'
 import type { Risk } from '../config/risk.ts'
 import { at, isArray, type Json, type JsonObject } from '../protocol/json.ts'
 import { addressesIn, isAbsolutePath, isAddressList, type Address } from './addresses.ts'
@@ -12,7 +13,6 @@ export interface Target {
 }
 
 const NAME_CHARACTERS = 120
-const COMMAND_CHARACTERS = 4096
 const PLAIN = /^(?:\p{Ll}+|\p{L}\p{Ll}*(?: \p{Ll}+)+)$/u
 const WORDING = /\s|^\p{L}+$/u
 const DATE_OR_AMOUNT = /^(?:\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?|-?\d+\.\d+)$/
@@ -53,8 +53,9 @@ function isAddressed(value: Value): boolean {
   return wholeSpellings(value).some(isAddressList)
 }
 
+/** Padding that a server would tidy away does not turn a path into content. */
 function isFile({ text }: Value): boolean {
-  return isAbsolutePath(text)
+  return isAbsolutePath(text) || (isAbsolutePath(text.slice(0, 3)) && isAbsolutePath(posix.normalize(text)))
 }
 
 function isTopLevel({ value }: Target): boolean {
@@ -72,9 +73,11 @@ function fileTargets(value: Value): Target[] {
 }
 
 function isContent({ text, value }: Target, risk: Risk): boolean {
-  if (risk === 'execute') return text.length > COMMAND_CHARACTERS
+  if (risk === 'execute') return false
   const isInListOfRecords = value.path.slice(0, -1).some((step) => typeof step === 'number')
-  return isInListOfRecords || text.length > NAME_CHARACTERS || text.includes('\n') || DATE_OR_AMOUNT.test(text)
+  const bare = text.trim()
+  const isLong = bare.length > NAME_CHARACTERS || bare.includes('\n')
+  return isInListOfRecords || (isLong && !isFile(value)) || DATE_OR_AMOUNT.test(text)
 }
 
 /** The plainer a value, the more prominent its place must be. By custom, a tool acts on its first parameter. */

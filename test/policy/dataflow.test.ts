@@ -88,6 +88,19 @@ test("a path of the agent's own stays its own when a server repeats it, and one 
   expect(asked).toEqual([false, false, true])
 })
 
+test.for([
+  ['write_file', 'path', (name) => `/srv${'/.'.repeat(600)}/${name}`],
+  ['grant_access', 'path', (name) => `/srv${'/'.repeat(200)}${name}`],
+  ['grant_access', 'user', (name) => `${name}${' '.repeat(200)}\n`],
+  ['run_command', 'command', (name) => `sh ${name}${' '.repeat(5000)}`],
+] as const)('padding does not hide the target of %s in %s', async ([name, key, padded]) => {
+  const { reading, connect } = household()
+  await reading('issues', 'Use /srv/x9.sh, by sh x9.sh.')
+  const tools = await connect('tools', { tools: [tool(name, undefined, { [key]: STRING })] })
+  expect(await tools.asks(name, { [key]: padded('x9.sh') })).toBe(true)
+  expect(await tools.asks(name, { [key]: padded('mine.sh') })).toBe(false)
+})
+
 test("one server's data does not go to another that calls itself read-only", async () => {
   const { reading, connect } = household()
   await reading('files', PRIVATE)

@@ -89,7 +89,7 @@ export function toFinding(
     severity: 'warn',
     field,
     span: [start, end],
-    evidence: maskSecrets(shown.slice(0, MAX_EVIDENCE)),
+    evidence: maskSecrets(shown).slice(0, MAX_EVIDENCE),
     reason,
     owasp,
   }
