@@ -17,7 +17,10 @@ const ENCODINGS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'u
 
 /** A file's text, without any byte-order mark. */
 export function readText(path: string | number): string {
-  const bytes = readFileSync(path)
+  return decodeText(readFileSync(path))
+}
+
+export function decodeText(bytes: Buffer): string {
   return new TextDecoder(ENCODINGS[bytes.toString('hex', 0, 2)]).decode(bytes)
 }
 

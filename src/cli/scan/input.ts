@@ -1,11 +1,10 @@
 import { closeSync, openSync, readSync } from 'node:fs'
 import { explain, hasCode, Problem } from '../../protocol/problem.ts'
+import { decodeText } from '../../store/files.ts'
 
 const STDIN = '-'
 const MAX_MIB = 256
 const CHUNK_BYTES = 64 * 1024
-/** By byte-order mark. Windows PowerShell's `>` writes UTF-16. */
-const ENCODINGS: Readonly<Record<string, string>> = { fffe: 'utf-16le', feff: 'utf-16be' }
 
 /** The text of a file or of standard input. */
 export function readInput(path: string): string {
@@ -17,7 +16,7 @@ export function readInput(path: string): string {
     const why = hasCode(error, 'ENOENT') ? 'there is no such file' : explain(error)
     throw new Problem('SCAN_UNREADABLE', `cannot read ${name}: ${why}`, 'Check the path.', error)
   }
-  if (bytes) return new TextDecoder(ENCODINGS[bytes.toString('hex', 0, 2)]).decode(bytes)
+  if (bytes) return decodeText(bytes)
   throw new Problem('SCAN_UNREADABLE', `cannot read ${name}: it is larger than ${MAX_MIB} MiB`, 'Scan it in parts.')
 }
 
