@@ -86,8 +86,13 @@ export class Recorder {
   /** For a masked entry that nothing waits for. Even making it is put off. */
   recordLater(make: () => Entry, reject: (error: unknown) => void): void {
     const now = Date.now()
-    const enqueue = (): void =>
-      void this.#queue.push({ entry: make(), time: new Date(now).toISOString(), others: [], resolve() {}, reject })
+    const enqueue = (): void => {
+      try {
+        this.#queue.push({ entry: make(), time: new Date(now).toISOString(), others: [], resolve() {}, reject })
+      } catch (error) {
+        reject(error)
+      }
+    }
     if (this.#deferred.push(enqueue) === 1) setTimeout(() => void this.flush(), LINGER_MS)
   }
 

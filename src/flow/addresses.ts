@@ -6,7 +6,8 @@ export interface Address {
   readonly text: string
 }
 
-const PIECE = /[^\s"'`<>()[\]{},;|\\]{5,}/g
+/** Spelt without `{5,}`, which overflows the stack on a run of a few megabytes. */
+const PIECE = /[^\s"'`<>()[\]{},;|\\]{5}[^\s"'`<>()[\]{},;|\\]*/g
 const MAIL = /(?<![\p{L}\p{N}._%+-])[\p{L}\p{N}._%+-]{1,64}@[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){1,8}/gu
 const WITH_SCHEME = /\b(?!file:)[a-z]{2,12}:\/\/.+/i
 /** Without a scheme, only these tell a host from a file name. */

@@ -86,7 +86,13 @@ export class Context {
 
   /** Notes the user's own values in the calls checked so far. That is best done while the server works. */
   learn(): void {
-    for (const note of this.#unlearned.splice(0)) note()
+    for (const note of this.#unlearned.splice(0)) {
+      try {
+        note()
+      } catch {
+        // The call is on its way already. A value left unnoted only adds a question, and delivery finds echoes itself.
+      }
+    }
   }
 
   /** Does now what would otherwise wait for a quiet moment. */

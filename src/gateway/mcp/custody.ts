@@ -97,7 +97,7 @@ function withoutEchoes(found: Found[], cause: Request | undefined, fields: reado
   eachText([inputsOf(cause), cause.params.uri ?? null], (text, _path, isKey) => {
     if (isKey) return
     said.add(text)
-    for (const word of text.match(/[\w-]{8,}/g) ?? []) said.add(word)
+    for (const word of text.match(/[\w-]{8}[\w-]*/g) ?? []) said.add(word)
   })
   return found.filter(({ value }) => checked.has(value) || !said.has(value))
 }
