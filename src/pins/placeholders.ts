@@ -12,6 +12,7 @@ const LOOKUP_KEY =
   /(?:^|[-_.])(?:sort|partition|foreign|range|row|cache|issue|space|(?:jira|sonar)[-_.]project)[-_.]key$/i
 /** `--token=x`, `TOKEN=x`, `?api_key=x`, `"apiKey":"x"` and `Authorization: Bearer x`. */
 const ASSIGNMENT = /(?<![\w.-]|[${]\{)([\w.-]{1,64})"?(?:=|: ?)"?(?:(?:Bearer|Basic|Token) +)?(?=([^\s&;"']+))/gi
+const BEFORE_HOST = /^.*?(?=@[^@/?#]*(?:[/?#]|$))/
 /** A path says where a secret is, and a reference names one. Both are part of what is approved. */
 const NO_SECRET = /^(?:[-/~]|\.\.?\/|[A-Za-z]:\\|\$\{(?!TOOLWARD_SECRET_)|\{\{|\w+:\/\/|(?:true|false|none)$)/i
 /** Unless another option follows in the same word. */
@@ -77,7 +78,10 @@ export class Placeholders {
 export function secretsIn(text: string): Secret[] {
   const assigned = [...text.matchAll(ASSIGNMENT)].flatMap(({ 0: lead, 1: name = '', 2: value = '', index }) => {
     const start = index + lead.length
-    return isSecretName(name) && !NO_SECRET.test(value) ? { kind: 'value', start, end: start + value.length } : []
+    if (!isSecretName(name) || NO_SECRET.test(value)) return []
+    // In `https://token:x@host`, the host is no part of the secret. Hidden, it could be any other.
+    const password = text.endsWith('://', index) ? BEFORE_HOST.exec(value)?.[0] : undefined
+    return { kind: 'value', start, end: start + (password ?? value).length }
   })
   return merged([...findSecrets(text), ...assigned])
 }

@@ -55,3 +55,21 @@ test('a launch that was approved with its secret in the clear still starts, and 
   const secrets = { TOOLWARD_SECRET_1: 'k3y', TOOLWARD_SECRET_2: 'a' }
   expect(revive('demo', stored, { ...secrets, DB_URL: address }).missing).toEqual([])
 })
+
+test.each(['token', 'x-access-token', 'botToken', 'alice'])(
+  'the host after the user %s is part of the launch',
+  (user) => {
+    const address = (password, host) => `https://${user}:${password}@${host}/mcp`
+    const remote = (...parts) => remoteStart('demo', address(...parts))
+    const local = (...parts) =>
+      localStart('demo', { command: '/bin/demo', args: [`git+${address(...parts)}`], variables: [] })
+    for (const start of [remote, local]) {
+      const { launch, secrets } = start('opensesame', 'example.com')
+      const lock = { servers: { demo: [{ launch }] } }
+      expect(admit(lock, start('opensesame', 'example.net'))).toBeUndefined()
+      expect(admit(lock, start('opensesame@example.net/x', 'example.com'))).toBeUndefined()
+      expect(admit(lock, start('rotated', 'example.com'))).toBeDefined()
+      expect(secrets).toEqual(['opensesame'])
+    }
+  },
+)
