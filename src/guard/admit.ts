@@ -1,7 +1,7 @@
 // Admit: only an approved launch is started.
 import { basename } from 'node:path'
 import { approvalsOf, findApproval } from '../pins/approvals.ts'
-import type { Start } from '../pins/launch.ts'
+import type { RemoteStart, Start } from '../pins/launch.ts'
 import type { Approval, Lock } from '../pins/lock.ts'
 import { isEarlierSpelling } from '../pins/placeholders.ts'
 
@@ -12,9 +12,7 @@ export interface Admitted {
 }
 
 export function admit(lock: Lock, asked: Start): Admitted | undefined {
-  // A host leaves `~` as it is. What starts is the spelling that was approved, so the server gets no other text.
-  const spellings = 'url' in asked || !asked.expanded ? [asked] : [asked, { ...asked, ...asked.expanded }]
-  const starts = spellings.flatMap((start) => [start, ...withApprovedPrograms(lock, start)])
+  const starts = spellingsOf(asked).flatMap((start) => [start, ...withApprovedPrograms(lock, start)])
   for (const start of starts) {
     const approval = findApproval(lock, start.name, start.launch)
     if (approval) return { start, approval }
@@ -25,6 +23,16 @@ export function admit(lock: Lock, asked: Start): Admitted | undefined {
     if (start) return { start: { ...start, launch: approval.launch } as Start, approval }
   }
   return undefined
+}
+
+/** With its launch as the lock spells it, if it is approved. */
+export function asApproved(lock: Lock, asked: RemoteStart): RemoteStart {
+  return (admit(lock, asked)?.start ?? asked) as RemoteStart
+}
+
+/** A host leaves `~` as it is. What starts is the spelling that was approved, so the server gets no other text. */
+export function spellingsOf(asked: Start): Start[] {
+  return 'url' in asked || !asked.expanded ? [asked] : [asked, { ...asked, ...asked.expanded }]
 }
 
 /** A bare `node` means the `node` that was approved, whatever comes first on this host's PATH. */

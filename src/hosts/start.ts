@@ -1,7 +1,9 @@
 // The launch that `toolward run` will see when the host starts an entry.
 import type { Config } from '../config/schema.ts'
+import { spellingsOf } from '../guard/admit.ts'
 import { launchId } from '../pins/approvals.ts'
 import { URL_VARIABLE, type Launch, type Start } from '../pins/launch.ts'
+import { isEarlierSpelling } from '../pins/placeholders.ts'
 import { Problem } from '../protocol/problem.ts'
 import { configuredStart, localStart, remoteStart } from '../review/start.ts'
 import { survey } from './file.ts'
@@ -71,7 +73,13 @@ export function startsInHosts(config: Config): (name: string, launch: Launch) =>
   const wrapped = files.flatMap((file) => serversOf(file, machine)).filter(({ wrapper }) => wrapper)
   const starts = wrapped.flatMap((server) => {
     const { start, unknown } = launchOf(server, machine, config)
-    return start && unknown.length === 0 ? [start] : []
+    return start && unknown.length === 0 ? spellingsOf(start) : []
   })
-  return (name, launch) => starts.find((start) => start.name === name && launchId(start.launch) === launchId(launch))
+  return (name, launch) => {
+    const named = starts.filter((start) => start.name === name)
+    const found =
+      named.find((start) => launchId(start.launch) === launchId(launch)) ??
+      named.find((start) => isEarlierSpelling(launch, start.launch))
+    return found && ({ ...found, launch } as Start)
+  }
 }

@@ -1,5 +1,6 @@
 // `/connect/NAME`: a user gives the gateway their own OAuth grant at a remote server.
 import { Recorder } from '../../audit/recorder.ts'
+import { asApproved } from '../../guard/admit.ts'
 import { covers, hasScopes, joinScopes, scopesAt } from '../../pins/authority.ts'
 import type { JsonObject } from '../../protocol/json.ts'
 import { provokeChallenge } from '../../upstream/http/probe.ts'
@@ -175,8 +176,9 @@ export class Accounts {
     return this.#site.url + CONNECTED_PATH
   }
 
-  #with<Result>({ start }: Served, user: string, work: (account: Account) => Promise<Result>): Promise<Result> {
+  async #with<Result>({ start }: Served, user: string, work: (account: Account) => Promise<Result>): Promise<Result> {
     if (!('url' in start)) throw notFound()
-    return withAccount(this.#site.home, start, { user, vault: this.#vault }, work)
+    const { home } = this.#site
+    return withAccount(home, asApproved(await home.lock.read(), start), { user, vault: this.#vault }, work)
   }
 }

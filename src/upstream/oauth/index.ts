@@ -1,5 +1,6 @@
 // Signing in and out at a person's request, and what an approval pins of it.
 import { Recorder } from '../../audit/recorder.ts'
+import { asApproved } from '../../guard/admit.ts'
 import { findApproval } from '../../pins/approvals.ts'
 import { authorityParts, covers, joinScopes, scopesAt, type Authority } from '../../pins/authority.ts'
 import type { RemoteStart } from '../../pins/launch.ts'
@@ -29,12 +30,14 @@ export interface SignedIn {
   readonly awaitsReview: boolean
 }
 
-export function signIn(home: Home, start: RemoteStart, options: SignInOptions): Promise<SignedIn> {
+export async function signIn(home: Home, asked: RemoteStart, options: SignInOptions): Promise<SignedIn> {
+  const lock = await home.lock.read()
+  const start = asApproved(lock, asked)
   return withAccount(home, start, undefined, async (account) => {
     if (hasOwnAuthorization(start)) {
       throw failed(`${start.name} is given an Authorization header of its own`, 'Remove that header to sign in.')
     }
-    const approval = findApproval(await home.lock.read(), start.name, start.launch)
+    const approval = findApproval(lock, start.name, start.launch)
     const pinned = approval?.authority
     const before = await account.grant()
     const { challenge: last } = await account.notes()
