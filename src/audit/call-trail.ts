@@ -3,9 +3,8 @@ import { createHash, hash } from 'node:crypto'
 import type { Config } from '../config/schema.ts'
 import type { Verdict } from '../guard/invoke.ts'
 import { launchId } from '../pins/approvals.ts'
-import { capabilityHash } from '../pins/hash.ts'
 import type { Start } from '../pins/launch.ts'
-import type { Approval, Pin } from '../pins/lock.ts'
+import type { Pin } from '../pins/lock.ts'
 import type { Call } from '../policy/call.ts'
 import { destinationsOf, pathsOf, resourcesOf } from '../policy/targets.ts'
 import { rawAt, type Edit } from '../protocol/edit.ts'
@@ -38,6 +37,8 @@ export interface Place {
 export interface Decided extends Pick<Verdict, 'action' | 'reason' | 'rule' | 'report' | 'concerns'> {
   /** Absent when the call matched none. */
   readonly pin?: Pin
+  /** The id of the launch and the hash of the capability. Absent when the call was refused before they were known. */
+  readonly capability?: { readonly launch: string; readonly hash: string }
   /** When a person decided. */
   readonly answer?: Answer
   /** A check could not be made, which is not the same as finding something. */
@@ -45,7 +46,6 @@ export interface Decided extends Pick<Verdict, 'action' | 'reason' | 'rule' | 'r
 }
 
 const keys = new WeakMap<Database, string>()
-const identities = new WeakMap<Approval, { launch: string; capabilities: WeakMap<Pin, string> }>()
 const findings = new WeakMap<Request, Set<string>>()
 
 /** Adds what Inspect found in the answer to a request to the record of its outcome. */
@@ -56,7 +56,6 @@ export function noteFindings(request: Request, found: readonly { id: string }[])
 export class CallTrail {
   readonly #place: Place
   readonly #request: Request
-  readonly #approval: Approval
   readonly #context: string
   readonly #config: Config
   readonly #began = performance.now()
@@ -65,12 +64,11 @@ export class CallTrail {
   #errorType: string | undefined
   #call: { readonly entry: Entry; readonly time: string; readonly at: number } | undefined
 
-  constructor(place: Place, request: Request, terms: { approval: Approval; config: Config }, context: string) {
+  constructor(place: Place, request: Request, config: Config, context: string) {
     this.#place = place
     this.#request = request
-    this.#approval = terms.approval
     this.#context = context
-    this.#config = terms.config
+    this.#config = config
   }
 
   /** The values to mask in this call, whatever their format: this server's, and any other's that it holds. */
@@ -139,7 +137,7 @@ export class CallTrail {
     )
   }
 
-  #describe({ action, reason, rule, report, concerns, pin, answer, failed }: Decided): Entry {
+  #describe({ action, reason, rule, report, concerns, pin, capability, answer, failed }: Decided): Entry {
     const { start, caller } = this.#place
     const { method, params, document } = this.#request
     const { traceId, spanId } = traceOf(this.#request)
@@ -176,7 +174,8 @@ export class CallTrail {
       context: this.#context,
       method,
       risk: pin?.risk,
-      ...identify(this.#approval, pin),
+      launch: capability?.launch ?? launchId(start.launch),
+      capability: pin && capability?.hash,
       resources: listed([...resourcesOf(call), ...pathsOf(call)]),
       destinations: listed(destinationsOf(call)),
       arguments: value,
@@ -209,13 +208,6 @@ function unrecorded(error: unknown): never {
   if (error instanceof Problem) throw error
   const message = `the call did not run, because it could not be recorded: ${explain(error)}`
   throw new Problem('UNRECORDED', message, "Ask the user to check the disk that holds Toolward's folder.", error)
-}
-
-function identify(approval: Approval, pin: Pin | undefined): { launch: string; capability?: string } {
-  let known = identities.get(approval)
-  if (!known) identities.set(approval, (known = { launch: launchId(approval.launch), capabilities: new WeakMap() }))
-  if (pin && !known.capabilities.has(pin)) known.capabilities.set(pin, capabilityHash(approval, pin))
-  return { launch: known.launch, capability: pin && known.capabilities.get(pin) }
 }
 
 function listed(values: readonly string[]): string[] | undefined {

@@ -62,7 +62,8 @@ export class Calls {
 
   /** Whatever this throws becomes the host's refusal. */
   async handle(exchange: Exchange, terms: Terms): Promise<void> {
-    const trail = new CallTrail(this.#session, exchange.request, terms, this.#session.context.label(terms.config))
+    const { config } = terms
+    const trail = new CallTrail(this.#session, exchange.request, config, this.#session.context.label(config))
     try {
       await this.#carryOut({ exchange, trail }, terms)
     } finally {
@@ -180,7 +181,8 @@ export class Calls {
 }
 
 function record({ trail, invocation, verdict, approved }: Attempt, refusal?: Decided): Promise<void> {
-  return trail.decided({ ...verdict!, pin: invocation?.pin, answer: approved?.answer, ...refusal })
+  const { pin, capability } = invocation ?? {}
+  return trail.decided({ ...verdict!, pin, capability, answer: approved?.answer, ...refusal })
 }
 
 /** A check that could not be made is not one that found something. */
