@@ -49,6 +49,7 @@ export class Recorder {
   readonly #db: Database
   readonly #queue: Queued[] = []
   readonly #deferred: (() => void)[] = []
+  #linger: NodeJS.Timeout | undefined
   #chain: Held | undefined
   #draining: Promise<void> | undefined
 
@@ -93,11 +94,15 @@ export class Recorder {
         reject(error)
       }
     }
-    if (this.#deferred.push(enqueue) === 1) setTimeout(() => void this.flush(), LINGER_MS)
+    const waiting = this.#deferred.push(enqueue)
+    if (waiting === 1) this.#linger = setTimeout(() => void this.flush(), LINGER_MS)
+    // Each may hold a whole result, and a host in our own process can keep timers from running.
+    else if (waiting === BATCH) void this.flush()
   }
 
   /** Resolves once every entry given so far is committed or has failed. */
   async flush(): Promise<void> {
+    clearTimeout(this.#linger)
     for (const enqueue of this.#deferred.splice(0)) enqueue()
     if (this.#queue.length > 0) this.#draining ??= this.#drain()
     await this.#draining

@@ -1,7 +1,8 @@
 // Work that is put off must neither be lost when a process leaves, nor bring it down.
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { InMemoryTransport, Server } from '@modelcontextprotocol/server'
 import { openGuard } from 'toolward'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { Recorder } from '../../src/audit/recorder.ts'
 import { eventually, textOf } from '../support/host.ts'
 import { httpServer } from '../support/http-server.ts'
@@ -65,4 +66,25 @@ test('a record that cannot be made is reported, and costs no other', async () =>
   for (const make of [() => JSON.parse('{'), call]) recorder.recordLater(make, (error) => failures.push(error))
   await recorder.flush()
   expect([failures.length, (await recordsOf(user)).length]).toEqual([1, 1])
+})
+
+test('a host that never yields to timers does not pile up results that wait to be recorded', async () => {
+  const user = scratch()
+  const guard = await openGuard({ home: user.env.TOOLWARD_HOME, log: () => {} })
+  onTestFinished(() => guard.close())
+  const transport = () => {
+    const [ours, theirs] = InMemoryTransport.createLinkedPair()
+    const server = new Server({ name: 'notes', version: '1' }, { capabilities: { tools: {} } })
+    server.setRequestHandler('tools/list', () => ({ tools: TOOLS }))
+    server.setRequestHandler('tools/call', () => ({ content: [] }))
+    void server.connect(theirs)
+    return ours
+  }
+  await (await guard.review('notes', transport)).approve()
+  const client = new Client({ name: 'test', version: '1' })
+  await client.connect(guard.wrap('notes', transport()))
+  const { db } = await opened(user)
+  for (let calls = 0; calls < 500; calls++) await client.callTool({ name: 'get_note' })
+  const [{ count }] = await db.all("SELECT COUNT(*) AS count FROM records WHERE event = 'outcome'")
+  expect(count).toBeGreaterThan(400)
 })
