@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CLI, connect, ENV, SCRATCH, toolward } from './support/host.ts'
 import { prose } from './support/prose.ts'
+import { records, respelled } from './support/shapes.ts'
 
 type Work = (scale: number) => Promise<Record<string, number>>
 
@@ -15,18 +16,6 @@ async function timed(work: () => unknown): Promise<number> {
   const since = performance.now()
   await work()
   return performance.now() - since
-}
-
-function respelled(first: number): (size: number) => string {
-  return (size) =>
-    prose(size / 2).replace(/[a-z]/gi, (letter) => String.fromCharCode(first + (letter.charCodeAt(0) & 31)))
-}
-
-function records(size: number): string {
-  const rows = prose(size / 2)
-    .split('\n')
-    .map((title, id) => ({ id, title, tags: [[[[{ of: id }]]]] }))
-  return JSON.stringify(rows)
 }
 
 const result =
