@@ -18,7 +18,15 @@ async function bundle(input, output, platform = 'node') {
     transform: { target: 'es2023', define: { VERSION: JSON.stringify(version) } },
     // The loops that read a result run faster on literals and `const` than on `var`.
     optimization: { inlineConst: { mode: 'all', pass: 3 } },
-    output: { dir: 'dist', topLevelVar: false, minify: { mangle: false }, comments: false, ...output },
+    // One character outside ASCII would double the memory that a file's source takes.
+    output: {
+      dir: 'dist',
+      topLevelVar: false,
+      charset: 'ascii',
+      minify: { mangle: false },
+      comments: false,
+      ...output,
+    },
   })
   sources.push(...built.output.flatMap(({ moduleIds = [] }) => moduleIds))
 }

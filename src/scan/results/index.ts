@@ -56,7 +56,8 @@ export class InjectionReader {
     if (hidden) {
       found.push({ id: 'hidden.message', start: hidden.span.start, end: hidden.span.end, decoded: hidden.message })
     }
-    if (tokens.count < 3) return found
+    // A date or a version gives no order, and a handshake need not load the model for one.
+    if (tokens.count < 3 || !/[^\d.:-]/.test(text)) return found
     const model = this.#model ?? shippedModel()
     const { worst, count } = shortlist(model, tokens)
     this.#readings += text.length / READINGS.unitsEach
