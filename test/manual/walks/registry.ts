@@ -61,6 +61,8 @@ export const REGISTRY = {
     await reader.shell('npm init -y && npm install --save-dev ./built', /added 1 package/)
     await reader.run('npm ci', /added 1 package/)
     await reader.run('verify', /docs[^]*memory/)
+    // npm may warn of the machine's own settings. Toolward itself must say nothing.
+    reader.env.npm_config_loglevel = 'error'
     await reader.run('scan', /^$/)
     expect(JSON.parse(readFileSync(join(reader.dir, 'toolward.sarif'), 'utf8')).version).toBe('2.1.0')
   },
