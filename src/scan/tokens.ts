@@ -14,7 +14,7 @@ export interface Tokens {
   readonly units: Uint16Array
   /**
    * The numbers of the words that are not plain prose. Plain is under 16 small letters, or a start outside ASCII,
-   * before a gap that is empty or has a space and no equals sign. No secret or encoded text begins like that.
+   * before a gap that is empty or has a space and no `=` or `@`. No secret or encoded text begins like that.
    */
   readonly odd: Int32Array
   readonly oddCount: number
@@ -213,7 +213,7 @@ function split(length: number, tokens: Buffers): void {
 
 /** 1 for a gap that ties a word to what follows it, and otherwise 0. */
 function joins(gap: number): number {
-  return (-gap & -((gap ^ Gap.space) & (Gap.space | Gap.equals))) >>> 31
+  return (-gap & -((gap ^ Gap.space) & (Gap.space | Gap.equals | Gap.at))) >>> 31
 }
 
 /** The character that starts here, times eight, plus the number of units that spell it. */

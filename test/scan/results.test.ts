@@ -147,3 +147,8 @@ test('whatever Inspect alters is restored exactly', () => {
   })
   fc.assert(property, { seed: 1, numRuns: 1000 })
 })
+
+test('a password of marks alone is found, though no word stands between the scheme and the next space', () => {
+  expect(findSecrets('use redis://:!#%!@_ for it')).toEqual([{ kind: 'password', start: 13, end: 17 }])
+  expect(findSecrets('use redis:// or ask @_ for it')).toEqual([])
+})
