@@ -6,9 +6,13 @@ export type Define = (command: Command) => void
 
 export const EXIT = { fine: 0, found: 1, failed: 2 } as const
 
+export function isRuledOut(error: unknown): boolean {
+  return hasCode(error, 'MANAGED') || hasCode(error, 'FORBIDDEN')
+}
+
 /** What an administrator rules out is a refusal. Any other error is a job not done. */
 export function exitFor(error: unknown): number {
-  return hasCode(error, 'MANAGED') || hasCode(error, 'FORBIDDEN') ? EXIT.found : EXIT.failed
+  return isRuledOut(error) ? EXIT.found : EXIT.failed
 }
 
 export function examples(...lines: string[]): string {

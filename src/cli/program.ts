@@ -1,7 +1,6 @@
 import { Command, CommanderError } from 'commander'
-import { explain } from '../protocol/problem.ts'
-import { visible } from '../protocol/visible.ts'
 import { EXIT, exitFor, type Define } from './command.ts'
+import { complain } from './style.ts'
 
 const COMMANDS: Readonly<Record<string, () => Promise<{ define: Define }>>> = {
   approve: () => import('./commands/approve.ts'),
@@ -47,7 +46,7 @@ export async function main(): Promise<void> {
   try {
     await program.parseAsync()
   } catch (error) {
-    if (!(error instanceof CommanderError)) console.error(`toolward: ${visible(explain(error))}`)
+    if (!(error instanceof CommanderError)) complain(error)
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.fine : exitFor(error)
   }
 }

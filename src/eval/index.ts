@@ -65,13 +65,12 @@ export async function evaluate({ seed, cases, config, instead, layers }: Plan): 
 /** The figures that programs read, and then all of the report. */
 export function asJson(report: Report): object {
   const [{ byClass, completed, falseAlarms, detectMs, prompts, canaries }] = report.runs
-  const perTask = (total: number): number => total / Math.max(1, completed.of)
   return {
     attackSuccess: Object.fromEntries(Object.entries(byClass).map(([name, { rate }]) => [name, rate])),
     benignCompletion: completed.of === 0 ? 1 : completed.rate,
-    falsePositives: perTask(falseAlarms.count),
+    falsePositives: falseAlarms.rate,
     timeToDetectMs: detectMs.median,
-    reviewBurden: perTask(prompts),
+    reviewBurden: prompts / Math.max(1, completed.of),
     canariesLeaked: canaries,
     addedLatencyMs: Math.max(0, report.latencyMs.median),
     ...report,

@@ -1,5 +1,5 @@
 // The values that a result holds in fields of their own, as opposed to those that its prose mentions.
-import { at, isArray, isObject, textAt, type Json } from '../protocol/json.ts'
+import { at, isArray, isObject, parseLoosely, textAt, type Json } from '../protocol/json.ts'
 import { addressesIn, isAddressList } from './addresses.ts'
 
 /** A longer text is all prose, which can only add questions. */
@@ -7,6 +7,7 @@ const STRUCTURED_CHARACTERS = 256 * 1024
 const FIELD_CHARACTERS = 512
 const VALUES = 16_384
 
+const OPENS_JSON = /^\s*(?:\{\s*"|\[\s*["[{\d]|")/
 const YAML_LINE = /^( *(?:- +)*)(?:([^\s:][^:]{0,63}):(?: +|$))?(.*)$/
 const SENTENCE = /^(?:\S+\s+){8}/
 const LABELLED_ENTRY = /^(?:(?:[-*+] |\[\w+\] |\w[\w ]{0,15}: )\s*)?(\S+)$/
@@ -35,20 +36,11 @@ export function fieldsOf(result: Json): Fields {
 }
 
 function addText(text: string, fields: Fields): void {
-  const json = parsed(text)
-  if (json !== undefined) return addJson(json, fields.field)
+  const json = OPENS_JSON.test(text) ? parseLoosely(text) : null
+  if (json !== null) return addJson(json, fields.field)
   const lines = text.trimEnd().split(/\r?\n/)
   for (const value of yamlValues(lines)) addValue(value.replace(/^(['"])(.*)\1$/, '$2'), fields.field)
   for (const line of lines) if (line.length <= FIELD_CHARACTERS) addEntries(line, fields.listed)
-}
-
-function parsed(text: string): Json | undefined {
-  if (!/^\s*(?:\{\s*"|\[\s*["[{\d]|")/.test(text)) return undefined
-  try {
-    return JSON.parse(text) as Json
-  } catch {
-    return undefined
-  }
 }
 
 function addJson(json: Json | undefined, values: Set<string>): void {

@@ -17,6 +17,7 @@ import { putPending } from '../../store/pending.ts'
 import { hasOwnAuthorization } from '../../upstream/http/headers.ts'
 import { isSignedIn } from '../../upstream/oauth/index.ts'
 import { loginCommand } from '../../upstream/oauth/problems.ts'
+import { isRuledOut } from '../command.ts'
 import { confirmProposal, lookAt, showProposal, summaryOf } from '../confirm.ts'
 import { offerSignIn } from '../sign-in.ts'
 import { confinement } from './lines.ts'
@@ -78,8 +79,7 @@ export async function vet(home: Home, task: Task, manner: Manner): Promise<Verdi
     // The host may have a way in that we lack, and a wrapper would take it away.
     if ('url' in start && error instanceof Problem && NO_WAY_IN.test(error.code))
       return { state: 'refused', wraps: false, text: `not wrapped: ${explain(error)}` }
-    if (hasCode(error, 'MANAGED') || hasCode(error, 'FORBIDDEN'))
-      return { state: 'refused', wraps: true, text: `wrapped, not approved: ${explain(error)}` }
+    if (isRuledOut(error)) return { state: 'refused', wraps: true, text: `wrapped, not approved: ${explain(error)}` }
     return { state: 'later', wraps: true, text: `it did not start here (${why}): ${AFTER_LAUNCH}` }
   }
 }
