@@ -5,6 +5,8 @@ const FILTER_CELLS = 1 << FILTER_BITS
 const CROWDED = 0.45
 const SAMPLE = 256
 const BATCH = 512
+/** Takes what was read only to have it at hand, or the compiler would leave the reading out. */
+const sink = new Int32Array(1)
 
 /**
  * A set of prints that never forgets and never outgrows 4 MiB: exact while it is small, then a Bloom filter.
@@ -13,7 +15,6 @@ const BATCH = 512
 export class PrintSet {
   /** An open-addressed table in which 0 is a free slot, or the filter. */
   #cells = new Int32Array(256)
-  /** How many prints the table holds. A filter only writes here, so that its reads are not optimised away. */
   #size = 0
 
   get isFilter(): boolean {
@@ -49,7 +50,7 @@ export class PrintSet {
       const end = Math.min(prints.length, index + BATCH)
       let read = 0
       for (let ahead = index; ahead < end; ahead++) read |= cells[cellOf(prints[ahead]!)]!
-      this.#size = read & 1
+      sink[0] = read
       for (; index < end; index++) {
         const print = prints[index]! || 1
         cells[cellOf(print)]! |= bitsOf(print)

@@ -43,8 +43,8 @@ export class Printer {
 }
 
 /**
- * A keyed word is its own print. This writes two more for each word in a range: of the pair and of the triple that it ends.
- * Those that would reach back past the start repeat others.
+ * A keyed word is its own print. This writes two more for each word in a range: of the pair and of the triple that
+ * it ends. Those that would reach back past the start repeat others.
  */
 export function runPrints(words: Int32Array, from: number, to: number, prints: Int32Array): void {
   let word = from > 0 ? words[from - 1]! : 0

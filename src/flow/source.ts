@@ -44,12 +44,14 @@ export class Source {
   }
 
   saidWord(print: number): boolean {
-    if (!this.#said.has(print)) this.#indexWords()
+    if (this.#said.has(print)) return true
+    this.#indexWords()
     return this.#said.has(print)
   }
 
   saidRun(print: number): boolean {
-    if (!this.#said.has(print)) this.index()
+    if (this.#said.has(print)) return true
+    this.index()
     return this.#said.has(print)
   }
 
