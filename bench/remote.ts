@@ -5,9 +5,9 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { Agent, request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { CLI, connect, ENV, median, SCRATCH, toolward, type Host } from './support/host.ts'
 import { prose } from './support/prose.ts'
+import { byTurns, row } from './support/turns.ts'
 
 const RIVAL = 'mcp-remote@0.18.3'
 const STARTS = 9
@@ -44,13 +44,6 @@ function direct(form: string): Pick<Host, 'request'> {
   return { request: (method, params) => post({ jsonrpc: '2.0', id: 1, method, params }) }
 }
 
-function row(name: string, [base = 0, rival = 0, ours = 0]: readonly number[], unit: string): void {
-  const [theirs, added] = [rival - base, ours - base]
-  console.log(
-    `| ${name} | ${theirs.toFixed(0)} ${unit} | ${added.toFixed(0)} ${unit} | ${(added / theirs).toFixed(2)}× |`,
-  )
-}
-
 console.log(
   `Node ${process.versions.node}\n\n| Added to a direct call | ${RIVAL} | Toolward | Ratio |\n|---|---|---|---|`,
 )
@@ -65,25 +58,14 @@ for (let round = 0; round < STARTS; round++) {
 }
 row('Start-up to first list', starts.map(median), 'ms')
 
-let from = 0
+let end = 0
 for (const [form, how] of Object.entries(FORMS)) {
   const hosts = await Promise.all(bridges(form).map((words) => connect(words, env)))
   const arms = [direct(form), ...hosts]
-  for (const [name, size, calls] of SIZES) {
-    const times = arms.map((): number[] => [])
-    for (let call = 0; call < calls; call++, from += size) {
-      for (let turn = 0; turn < arms.length; turn++) {
-        const index = (call + turn) % arms.length
-        const since = performance.now()
-        const answer = await arms[index]!.request('tools/call', { name: 'read_text_0', arguments: { from, size } })
-        if (call >= calls / 3) times[index]!.push(1000 * (performance.now() - since))
-        if (answer.length < size || answer.includes('"isError"'))
-          throw new Error(`a call failed: ${answer.slice(0, 300)}`)
-        // Work that follows an answer must not be charged to the next in turn.
-        await sleep(size / 100_000)
-      }
-    }
-    row(`${name} result, ${how}`, times.map(median), 'µs')
+  for (const [name, size, length] of SIZES) {
+    const calls = Array.from({ length }, () => ({ from: (end += size) - size, size }))
+    // Work that follows an answer must not be charged to the next in turn.
+    row(`${name} result, ${how}`, await byTurns(arms, calls, size / 100_000), 'µs')
   }
   await Promise.all(hosts.map((host) => host.close()))
 }

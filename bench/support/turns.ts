@@ -1,5 +1,6 @@
 // A direct connection, the bare relay and Toolward, before one server. They take turns, call by call.
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { CLI, ENV, median, toolward, type Host } from './host.ts'
 import { prose } from './prose.ts'
 
@@ -26,7 +27,11 @@ export function armsFor(file: string): string[][] {
 }
 
 /** Each host's median, in microseconds. The first third of the calls is not counted. */
-export async function byTurns(hosts: readonly Caller[], calls: readonly { size: number }[]): Promise<number[]> {
+export async function byTurns(
+  hosts: readonly Caller[],
+  calls: readonly { size: number }[],
+  pauseMs = 0,
+): Promise<number[]> {
   const times = hosts.map((): number[] => [])
   for (const [call, args] of calls.entries()) {
     for (let turn = 0; turn < hosts.length; turn++) {
@@ -34,8 +39,9 @@ export async function byTurns(hosts: readonly Caller[], calls: readonly { size: 
       const since = performance.now()
       const answer = await hosts[index]!.request('tools/call', { name: 'read_text_0', arguments: args })
       if (call >= calls.length / 3) times[index]!.push(1000 * (performance.now() - since))
-      if (Buffer.byteLength(answer) < args.size || answer.includes('"isError":true'))
+      if (Buffer.byteLength(answer) < args.size || answer.includes('"isError"'))
         throw new Error(`a call failed: ${answer.slice(0, 300)}`)
+      if (pauseMs > 0) await sleep(pauseMs)
     }
   }
   return times.map(median)
